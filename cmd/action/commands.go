@@ -1,0 +1,34 @@
+package main
+
+import (
+	"github.com/signoff-ci/signoff/steps"
+)
+
+// commands lists every command, in the order that help and the reference show them.
+func commands() []steps.Command {
+	return []steps.Command{
+		// Getting started.
+
+		// Preparing OpenShell.
+
+		// Building.
+
+		// Approving.
+
+		// Running.
+
+		// Judging.
+
+		// Policies.
+
+		// The ledger.
+
+		// CI.
+	}
+}
+
+// groups describes the commands that only hold others.
+var groups = map[string]string{
+	"policy": "Check, compare, explain and write OpenShell policies",
+	"ledger": "Keep and query the audit history of runs",
+}

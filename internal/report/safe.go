@@ -1,0 +1,25 @@
+package report
+
+import (
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// Safe makes s one line that neither a terminal nor a CI runner will act on: whatever does not print is shown as an
+// escape, and both forms of workflow command are broken with a backslash.
+func Safe(s string) string {
+	var b strings.Builder
+	for _, r := range strings.ToValidUTF8(s, "\uFFFD") {
+		if unicode.IsGraphic(r) {
+			b.WriteRune(r)
+		} else {
+			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		}
+	}
+	line := strings.ReplaceAll(b.String(), "##[", `##\[`)
+	if text := strings.TrimLeftFunc(line, unicode.IsSpace); strings.HasPrefix(text, "::") {
+		return line[:len(line)-len(text)] + `:\` + text[1:]
+	}
+	return line
+}

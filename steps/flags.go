@@ -1,0 +1,149 @@
+package steps
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"github.com/signoff-ci/signoff/internal/config"
+	"github.com/signoff-ci/signoff/internal/fault"
+)
+
+// Flags is where a step declares its options, once, for the command line, the environment, action.yml and the docs.
+// A `WORD` in back quotes in a help text names the flag's value.
+type Flags struct {
+	*pflag.FlagSet
+	Operands []Operand
+	required []string
+}
+
+// Operand is a value given by position.
+type Operand struct {
+	Name string // as an action input and, in capitals, in help
+	Help string
+	One  *string   // where it goes, or
+	Many *[]string // where it and all that follow go; at least one is needed
+}
+
+// NewFlags returns an empty set.
+func NewFlags(command string) *Flags {
+	set := pflag.NewFlagSet(command, pflag.ContinueOnError)
+	set.SortFlags = false
+	set.SetOutput(io.Discard)
+	return &Flags{FlagSet: set}
+}
+
+// Require marks flags that the step cannot run without.
+func (f *Flags) Require(names ...string) { f.required = append(f.required, names...) }
+
+// IsRequired reports whether [Flags.Require] named the flag.
+func (f *Flags) IsRequired(name string) bool { return slices.Contains(f.required, name) }
+
+// Operand declares the next positional value.
+func (f *Flags) Operand(o Operand) { f.Operands = append(f.Operands, o) }
+
+// SetOperands hands out the words that are not flags.
+func (f *Flags) SetOperands(words []string) error {
+	for _, o := range f.Operands {
+		switch {
+		case len(words) == 0 || words[0] == "":
+			return f.usageError("%s is missing: %s", strings.ToUpper(o.Name), o.Help)
+		case o.Many != nil:
+			*o.Many, words = words, nil
+		default:
+			*o.One, words = words[0], words[1:]
+		}
+	}
+	if len(words) > 0 {
+		return f.usageError("unexpected argument %q", words[0])
+	}
+	return nil
+}
+
+// validate refuses a flag that is missing, or given but empty: an unset variable must never turn a check off.
+func (f *Flags) validate() error {
+	var problems []error
+	f.VisitAll(func(flag *pflag.Flag) {
+		values := []string{flag.Value.String()}
+		if list, ok := flag.Value.(pflag.SliceValue); ok {
+			values = list.GetSlice()
+		}
+		blank := len(values) == 0 || slices.ContainsFunc(values, func(v string) bool { return strings.TrimSpace(v) == "" })
+		if flag.Changed && blank {
+			problems = append(problems, fmt.Errorf("--%s is empty; if it comes from a variable or secret, that is not set", flag.Name))
+		} else if !flag.Changed && f.IsRequired(flag.Name) {
+			_, help := pflag.UnquoteUsage(flag)
+			problems = append(problems, fmt.Errorf("--%s is required: %s", flag.Name, help))
+		}
+	})
+	if len(problems) == 0 {
+		return nil
+	}
+	return f.usageError("%w", errors.Join(problems...))
+}
+
+func (f *Flags) usageError(format string, args ...any) error {
+	return fault.WithHint(fmt.Errorf(format, args...), "see signoff %s --help", f.Name())
+}
+
+// ChoiceVar declares a flag that takes one of a few words, in any letter case.
+func (f *Flags) ChoiceVar(p *string, name, value string, choices []string, help string) {
+	*p = value
+	f.Var(choice{p, choices}, name, help+": "+strings.Join(choices, ", "))
+}
+
+type choice struct {
+	value   *string
+	allowed []string
+}
+
+func (c choice) String() string { return *c.value }
+func (c choice) Type() string   { return "string" }
+func (c choice) Set(text string) error {
+	word := strings.ToLower(strings.TrimSpace(text))
+	if !slices.Contains(c.allowed, word) {
+		return fmt.Errorf("use one of %s", strings.Join(c.allowed, ", "))
+	}
+	*c.value = word
+	return nil
+}
+
+// SpanVar declares a flag that takes a length of time such as 90s, 12h or 30d.
+func (f *Flags) SpanVar(p *time.Duration, name string, value time.Duration, help string) {
+	*p = value
+	f.Var(span{(*config.Duration)(p)}, name, help)
+}
+
+type span struct{ *config.Duration }
+
+func (s span) Type() string          { return "duration" }
+func (s span) Set(text string) error { return s.UnmarshalText([]byte(text)) }
+
+// MomentVar declares a flag that takes a date or a time, in UTC unless it names a zone.
+func (f *Flags) MomentVar(p *time.Time, name, help string) {
+	f.TimeVar(p, name, time.Time{}, momentLayouts, help)
+}
+
+// Only year-first spellings: 01/02/2026 is two different days.
+var momentLayouts = []string{
+	time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04Z07:00", "2006-01-02T15:04",
+	"2006-01-02 15:04:05Z07:00", time.DateTime, "2006-01-02 15:04", time.DateOnly,
+}
+
+// Synopsis returns the operands as help shows them.
+func (f *Flags) Synopsis() string {
+	var words []string
+	for _, o := range f.Operands {
+		word := strings.ToUpper(strings.ReplaceAll(o.Name, "-", "_"))
+		if o.Many != nil {
+			word += "..."
+		}
+		words = append(words, word)
+	}
+	return strings.Join(words, " ")
+}
