@@ -1,5 +1,10 @@
 // Package ocsf reads the OCSF event logs that OpenShell 0.0.x and 0.1.x write.
+//
+// [Read] takes logs as users bring them, and [ReadKept] the plain JSON Lines file that evidence keeps. Both stream:
+// lines are parsed on all cores and handed over in order, on the caller's goroutine, in constant memory.
 package ocsf
+
+import "bytes"
 
 // Class is an OCSF class_uid.
 type Class int
@@ -40,9 +45,15 @@ const (
 )
 
 // Event is the part of one log line that signoff understands. The agent wrote some of its strings.
+//
+// The Event given to a callback is reused once that returns, and so are Raw, Text and Canonical. Its strings and
+// Ancestors stay valid; [Event.Clone] keeps the whole.
 type Event struct {
-	Line int    // counted from 1
-	Raw  []byte // the event's JSON as it stands in the log
+	File      string
+	Line      int    // counted from 1
+	Raw       []byte // the event's JSON as it stands in the log
+	Text      []byte // Raw with the white space and line end around it
+	Canonical []byte // Raw as [pyjson.Canonical] prints it
 
 	Class        Class
 	ClassName    string
@@ -50,21 +61,23 @@ type Event struct {
 	Time         int64 // Unix milliseconds
 	Severity     Severity
 	Action       Action
+	Disposition  string
+	Status       string
 	Message      string
 	StatusDetail string
 
 	UID            string // unique in 0.1; in 0.0.x the sandbox id
-	SandboxID      string
+	SandboxID      string // "" for a gateway event that concerns no sandbox
 	SandboxName    string
 	ImageID        string // from 0.1.8
 	ImageName      string
 	ProductVersion string
 
 	Binary    string   // the acting process, or for a process event the launched one
-	Ancestors []string // its parents, nearest first
+	Ancestors []string // its parents, nearest first, without the "-" that stands for none
 	PID       int
 
-	Host     string
+	Host     string // of the destination, else of the URL; "" if only IP is known
 	IP       string
 	Port     int
 	Method   string
@@ -77,4 +90,11 @@ type Event struct {
 	PolicyRevision string
 
 	FindingTitle string
+}
+
+// Clone returns a copy that outlives the callback.
+func (e *Event) Clone() *Event {
+	c := *e
+	c.Raw, c.Text, c.Canonical = bytes.Clone(e.Raw), bytes.Clone(e.Text), bytes.Clone(e.Canonical)
+	return &c
 }

@@ -1,0 +1,101 @@
+package ocsf
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/signoff-ci/signoff/internal/fault"
+)
+
+var (
+	errOverlong = fmt.Errorf("the line is longer than the limit of %d MiB", MaxLine>>20)
+	// Reading such an event would let the agent forge one, and skipping it would lose a real one.
+	errUnmarked = fault.WithHint(
+		errors.New(`an event in captured output that does not follow "<time> OCSF-JSON "`),
+		"give captured output and JSON Lines as separate files; if the capture is untouched, the agent may have "+
+			"written this line")
+)
+
+// block is a run of whole lines and what was parsed from them.
+type block struct {
+	text     []byte
+	overlong bool // a line that was too long came before text
+	layout   layout
+
+	parsing   sync.WaitGroup
+	decoder   decoder
+	rest      []byte  // not parsed yet
+	lines     int     // parsed
+	events    []Event // with Line counted within the block; one without Raw is a run of blank lines
+	canonical []byte  // backs the events' Canonical
+	bad       error   // what is wrong with the last line parsed
+}
+
+func (b *block) start(l layout) {
+	b.layout, b.rest, b.lines = l, b.text, 0
+	b.parsing.Go(b.parse)
+}
+
+// parse reads up to the next bad line. Stopping there keeps a block of garbage from filling memory with errors.
+func (b *block) parse() {
+	b.events, b.canonical, b.bad = b.events[:0], b.canonical[:0], nil
+	if b.overlong {
+		b.overlong, b.lines, b.bad = false, 1, errOverlong
+		return
+	}
+	for line := range bytes.Lines(b.rest) {
+		b.rest = b.rest[len(line):]
+		b.lines++
+		if b.bad = b.parseLine(line); b.bad != nil {
+			return
+		}
+	}
+}
+
+func (b *block) parseLine(line []byte) error {
+	if b.layout == jsonLines {
+		if line[0] != '{' && isBlank(line) {
+			b.addBlank(line)
+			return nil
+		}
+		return b.addEvent(line)
+	}
+	rest, marked := cutMarker(line)
+	if marked {
+		return b.addEvent(rest)
+	}
+	if beginsObject(rest) {
+		if _, err := b.decoder.decode(rest, new(Event)); err == nil {
+			return errUnmarked
+		}
+	}
+	return nil
+}
+
+func (b *block) addBlank(line []byte) {
+	if n := len(b.events); n > 0 && b.events[n-1].Raw == nil {
+		run := &b.events[n-1].Text
+		*run = (*run)[:len(*run)+len(line)]
+		return
+	}
+	// Unlike line, this slice can grow over the lines that follow.
+	start := len(b.text) - len(b.rest) - len(line)
+	b.events = append(b.events, Event{Text: b.text[start : start+len(line)]})
+}
+
+func (b *block) addEvent(text []byte) error {
+	b.events = append(b.events, Event{})
+	e := &b.events[len(b.events)-1]
+	raw := trimSpace(text)
+	root, err := b.decoder.decode(raw, e)
+	if err != nil {
+		b.events = b.events[:len(b.events)-1]
+		return err
+	}
+	start := len(b.canonical)
+	b.canonical = root.AppendCanonical(b.canonical)
+	e.Line, e.Raw, e.Text, e.Canonical = b.lines, raw, text, b.canonical[start:len(b.canonical):len(b.canonical)]
+	return nil
+}

@@ -1,0 +1,171 @@
+package ocsf
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"runtime"
+	"slices"
+
+	"github.com/signoff-ci/signoff/internal/fault"
+)
+
+// MaxLine is the limit on the length of a line, without its line feed.
+const MaxLine = 8 << 20
+
+// blockSize is how much of a log one goroutine parses at a time.
+const blockSize = 256 << 10
+
+// reader is the state of one call to [Read] or [ReadKept].
+type reader struct {
+	handler Handler
+	found   bool     // an event or a bad line
+	spare   []*block // delivered, for reuse
+
+	name  string
+	lines int // of this log, delivered so far
+}
+
+// stream cuts one log into blocks, parses a bounded number of them ahead, and delivers them in order. Only the calling
+// goroutine touches the log and the handler, so an early return leaves nothing waiting on either.
+func (r *reader) stream(ctx context.Context, name string, log io.Reader, layoutOf func(head []byte) layout) error {
+	r.name, r.lines = name, 0
+	var (
+		in      = splitter{log: log}
+		ahead   = min(4*runtime.GOMAXPROCS(0), 32) * blockSize
+		queue   []*block
+		queued  int // bytes
+		layout  layout
+		started bool
+	)
+	for in.err == nil || len(queue) > 0 {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if in.err == nil && queued < ahead {
+			b := r.newBlock()
+			b.text, b.overlong = in.next(b.text[:0])
+			if !started && !isBlank(b.text) {
+				layout, started = layoutOf(b.text), true
+			}
+			b.start(layout)
+			queue, queued = append(queue, b), queued+cap(b.text)
+			continue
+		}
+		b := queue[0]
+		queue, queued = slices.Delete(queue, 0, 1), queued-cap(b.text)
+		if err := r.deliver(b); err != nil {
+			return err
+		}
+		if cap(b.text) == blockSize { // one that grew for a long line is let go
+			r.spare = append(r.spare, b)
+		}
+	}
+	if errors.Is(in.err, io.EOF) {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", name, in.err)
+}
+
+func (r *reader) newBlock() *block {
+	if last := len(r.spare) - 1; last >= 0 {
+		b := r.spare[last]
+		r.spare = r.spare[:last]
+		return b
+	}
+	return &block{text: make([]byte, 0, blockSize)}
+}
+
+func (r *reader) deliver(b *block) error {
+	b.parsing.Wait()
+	for {
+		for i := range b.events {
+			if err := r.deliverEvent(&b.events[i]); err != nil {
+				return err
+			}
+		}
+		if b.bad == nil {
+			r.lines += b.lines
+			return nil
+		}
+		if err := r.deliverBadLine(&LineError{r.name, r.lines + b.lines, b.bad}); err != nil {
+			return err
+		}
+		b.parse()
+	}
+}
+
+func (r *reader) deliverEvent(e *Event) error {
+	if e.Raw == nil {
+		if r.handler.Blank == nil {
+			return nil
+		}
+		return r.handler.Blank(e.Text)
+	}
+	r.found = true
+	e.File, e.Line = r.name, r.lines+e.Line
+	return r.handler.Event(e)
+}
+
+func (r *reader) deliverBadLine(bad *LineError) error {
+	r.found = true
+	if r.handler.BadLine != nil {
+		return r.handler.BadLine(bad)
+	}
+	if fault.Hint(bad) != "" {
+		return bad
+	}
+	return fault.WithHint(bad, "a log holds one whole OCSF event on each line: use it as OpenShell wrote it, "+
+		"copied after the sandbox stopped")
+}
+
+// splitter cuts a log at line ends.
+type splitter struct {
+	log   io.Reader
+	carry []byte // read, and not yet in a block
+	err   error  // why there is no more; io.EOF at the proper end
+}
+
+// next appends the next whole lines to buf. If the first is longer than [MaxLine], it is left out and reported.
+func (s *splitter) next(buf []byte) (lines []byte, overlong bool) {
+	buf = append(buf, s.carry...)
+	for {
+		searched := len(buf)
+		if len(buf) > cap(buf)-blockSize/2 {
+			buf = slices.Grow(buf, min(len(buf), MaxLine+blockSize-len(buf))+blockSize/2)
+		}
+		buf = s.fill(buf)
+		first := bytes.IndexByte(buf[searched:], '\n')
+		if first < 0 && s.err == nil {
+			if len(buf) > MaxLine {
+				buf, overlong = buf[:0], true
+			}
+			continue
+		}
+		end := bytes.LastIndexByte(buf, '\n') + 1
+		if errors.Is(s.err, io.EOF) {
+			end = len(buf)
+		}
+		s.carry = append(s.carry[:0], buf[end:]...)
+		length := searched + first
+		if first < 0 {
+			length = end
+		}
+		if overlong || length > MaxLine {
+			return append(buf[:0], buf[min(length+1, end):end]...), true
+		}
+		return buf[:end], false
+	}
+}
+
+// fill reads up to a block's worth. Unlike [io.ReadFull] it keeps the end of the log apart from a cut-off gzip stream.
+func (s *splitter) fill(buf []byte) []byte {
+	for end := min(cap(buf), len(buf)+blockSize); len(buf) < end && s.err == nil; {
+		var n int
+		n, s.err = s.log.Read(buf[len(buf):end])
+		buf = buf[:len(buf)+n]
+	}
+	return buf
+}

@@ -1,0 +1,231 @@
+package pyjson
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+)
+
+// The limits on one document.
+const (
+	MaxSize   = 256 << 20
+	MaxDepth  = 500     // Python gives up near 1,000
+	MaxValues = 250_000 // at every depth together
+	MaxDigits = 4300    // of an integer, as in Python
+)
+
+// ErrTruncated is the error for text that ends before its value does.
+var ErrTruncated = errors.New("the JSON stops in the middle")
+
+// Parser parses one document at a time and reuses its memory for the next. The zero value is ready.
+type Parser struct {
+	// buf holds the text, then padding, then the decoded form of each escaped string and respelled number.
+	buf     []byte
+	size    int // of the text
+	nodes   []node
+	members []member // of the objects that are open
+	// irregular counts the places where the text departs from canonical form.
+	irregular int
+	err       error
+}
+
+// padding is the number of zero bytes after the text. No token holds one, so the scanner needs no test for the end,
+// and may look this far ahead.
+const padding = 16
+
+// failed is the position that a scanning method returns once it has set Parser.err.
+const failed = -1
+
+// span is a range of Parser.buf.
+type span struct{ start, end int32 }
+
+func between(start, end int) span { return span{int32(start), int32(end)} }
+
+func (p *Parser) bytes(s span) []byte { return p.buf[s.start:s.end:s.end] }
+
+// node is one value. The root has index 0, so as a link 0 means none.
+type node struct {
+	name, text  span
+	source      span // the value as written, with its key
+	first, next int32
+	kind        Kind
+	canonical   bool // source can be printed as it is
+}
+
+// member is a node to be sorted. The first eight bytes of its key settle most comparisons.
+type member struct {
+	prefix uint64
+	node   int32
+}
+
+// Parse reads text, which must be one JSON value. It refuses what Python would refuse or could not print again, and
+// repeated keys.
+func (p *Parser) Parse(text []byte) (Value, error) {
+	if len(text) > MaxSize {
+		return Value{}, fmt.Errorf("larger than the limit of %d MiB", MaxSize>>20)
+	}
+	p.buf = append(append(p.buf[:0], text...), make([]byte, padding)...)
+	p.size, p.nodes, p.members = len(text), p.nodes[:0], p.members[:0]
+	i := p.value(p.space(0), span{}, 0)
+	if i != failed {
+		if i = p.space(i); i != p.size {
+			i = p.unexpected(i)
+		}
+	}
+	if i == failed {
+		return Value{}, p.err
+	}
+	return Value{p, &p.nodes[0]}, nil
+}
+
+// value adds a node for the value that starts at i. Like every scanning method, it returns the position after.
+func (p *Parser) value(i int, name span, depth int) int {
+	if len(p.nodes) == MaxValues {
+		return p.failf(i, "more than the limit of %d values", MaxValues)
+	}
+	index := len(p.nodes)
+	p.nodes = append(p.nodes, node{name: name})
+	n := &p.nodes[index]
+	switch p.buf[i] {
+	case '"':
+		n.kind = String
+		n.text, i = p.string(i)
+		return i
+	case '{':
+		n.kind = Object
+		return p.object(i, index, depth+1)
+	case '[':
+		n.kind = Array
+		return p.array(i, index, depth+1)
+	case 't':
+		return p.literal(i, n, Bool, "true")
+	case 'f':
+		return p.literal(i, n, Bool, "false")
+	case 'n':
+		return p.literal(i, n, Null, "null")
+	}
+	return p.number(i, n)
+}
+
+func (p *Parser) array(i, index, depth int) int {
+	if depth > MaxDepth {
+		return p.failf(i, "nested deeper than the limit of %d", MaxDepth)
+	}
+	if i = p.space(i + 1); p.buf[i] == ']' {
+		return i + 1
+	}
+	p.nodes[index].first = int32(len(p.nodes))
+	for {
+		start, irregular, child := i, p.irregular, len(p.nodes)
+		if i = p.value(i, span{}, depth); i == failed {
+			return failed
+		}
+		n := &p.nodes[child]
+		n.source, n.canonical = between(start, i), irregular == p.irregular
+		switch i = p.space(i); p.buf[i] {
+		case ',':
+			n.next = int32(len(p.nodes))
+			i = p.space(i + 1)
+		case ']':
+			return i + 1
+		default:
+			return p.unexpected(i)
+		}
+	}
+}
+
+func (p *Parser) object(i, index, depth int) int {
+	if depth > MaxDepth {
+		return p.failf(i, "nested deeper than the limit of %d", MaxDepth)
+	}
+	if i = p.space(i + 1); p.buf[i] == '}' {
+		return i + 1
+	}
+	outer := len(p.members)
+	for {
+		start, irregular, child := i, p.irregular, len(p.nodes)
+		if p.buf[i] != '"' {
+			return p.unexpected(i)
+		}
+		var name span
+		if name, i = p.string(i); i == failed {
+			return failed
+		}
+		if i = p.space(i); p.buf[i] != ':' {
+			return p.unexpected(i)
+		}
+		if i = p.value(p.space(i+1), name, depth); i == failed {
+			return failed
+		}
+		n := &p.nodes[child]
+		n.source, n.canonical = between(start, i), irregular == p.irregular
+		p.members = append(p.members, member{p.prefix(name), int32(child)})
+		switch i = p.space(i); p.buf[i] {
+		case ',':
+			i = p.space(i + 1)
+		case '}':
+			members := p.members[outer:]
+			p.members = p.members[:outer]
+			return p.link(i+1, index, members)
+		default:
+			return p.unexpected(i)
+		}
+	}
+}
+
+// link chains an object's members in order of key, which also brings a repeated key to light.
+func (p *Parser) link(end, index int, members []member) int {
+	if !slices.IsSortedFunc(members, p.compare) {
+		p.irregular++
+		slices.SortFunc(members, p.compare)
+	}
+	p.nodes[index].first = members[0].node
+	for i, m := range members[1:] {
+		before := members[i]
+		if before.prefix == m.prefix && p.compare(before, m) == 0 {
+			again := p.nodes[max(before.node, m.node)]
+			return p.failf(int(again.source.start), "duplicate key %.60q", p.bytes(again.name))
+		}
+		p.nodes[before.node].next = m.node
+	}
+	return end
+}
+
+func (p *Parser) prefix(name span) uint64 {
+	word := binary.BigEndian.Uint64(p.buf[name.start:])
+	return word &^ (math.MaxUint64 >> uint(8*min(name.end-name.start, 8)))
+}
+
+func (p *Parser) compare(a, b member) int {
+	switch {
+	case a.prefix < b.prefix:
+		return -1
+	case a.prefix > b.prefix:
+		return 1
+	}
+	return bytes.Compare(p.bytes(p.nodes[a.node].name), p.bytes(p.nodes[b.node].name))
+}
+
+func (p *Parser) space(i int) int {
+	for c := p.buf[i]; c <= ' ' && (c == ' ' || c == '\t' || c == '\n' || c == '\r'); c = p.buf[i] {
+		p.irregular++
+		i++
+	}
+	return i
+}
+
+func (p *Parser) unexpected(i int) int {
+	if i >= p.size {
+		p.err = ErrTruncated
+		return failed
+	}
+	return p.failf(i, "not JSON: unexpected %q", p.buf[i:i+1])
+}
+
+func (p *Parser) failf(i int, format string, args ...any) int {
+	p.err = fmt.Errorf("%s at byte %d", fmt.Sprintf(format, args...), i+1)
+	return failed
+}

@@ -1,0 +1,161 @@
+package pyjson
+
+import (
+	"encoding/binary"
+	"math/bits"
+	"strconv"
+	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
+)
+
+// plainUntil returns the position of the first quote, backslash, control character or non-ASCII byte from i on. It
+// tests eight bytes at a time: a subtraction sets a byte's top bit where that byte is too small.
+func plainUntil(buf []byte, i int) int {
+	const each = 0x0101010101010101
+	for ; ; i += 8 {
+		w := binary.LittleEndian.Uint64(buf[i:])
+		if found := (w | (w - ' '*each) | (w ^ '"'*each - each) | (w ^ '\\'*each - each)) & (0x80 * each); found != 0 {
+			return i + bits.TrailingZeros64(found)/8
+		}
+	}
+}
+
+// string scans the string whose opening quote is at i, and returns its content.
+func (p *Parser) string(i int) (span, int) {
+	end := plainUntil(p.buf, i+1)
+	if p.buf[end] == '"' {
+		return between(i+1, end), end + 1
+	}
+	return p.decodeString(i + 1)
+}
+
+// decodeString handles a string that is not plain ASCII, by writing its content after the text.
+func (p *Parser) decodeString(i int) (span, int) {
+	p.irregular++
+	start := len(p.buf)
+	for {
+		end := plainUntil(p.buf, i)
+		p.buf = append(p.buf, p.buf[i:end]...)
+		var r rune
+		switch c := p.buf[end]; {
+		case c == '"':
+			content := between(start, len(p.buf))
+			p.buf = append(p.buf, make([]byte, 8)...) // for prefix to read
+			return content, end + 1
+		case c == '\\':
+			if r, i = p.escape(end); i == failed {
+				return span{}, failed
+			}
+		case c < ' ':
+			return span{}, p.unexpected(end)
+		default:
+			var size int
+			if r, size = utf8.DecodeRune(p.buf[end:]); size == 1 {
+				return span{}, p.failf(end, "not UTF-8 text")
+			}
+			i = end + size
+		}
+		p.buf = utf8.AppendRune(p.buf, r)
+	}
+}
+
+// escape scans the escape whose backslash is at i.
+func (p *Parser) escape(i int) (rune, int) {
+	if which := strings.IndexByte(`"\/bfnrt`, p.buf[i+1]); which >= 0 {
+		return rune("\"\\/\b\f\n\r\t"[which]), i + 2
+	}
+	r, ok := p.codeUnit(i)
+	if !ok {
+		return 0, p.failf(i, "not JSON: a bad escape")
+	}
+	if !utf16.IsSurrogate(r) {
+		return r, i + 6
+	}
+	low, _ := p.codeUnit(i + 6)
+	if r = utf16.DecodeRune(r, low); r == utf8.RuneError {
+		return 0, p.failf(i, "half of a surrogate pair, %s,", p.buf[i:i+6])
+	}
+	return r, i + 12
+}
+
+// codeUnit reads \uXXXX at i.
+func (p *Parser) codeUnit(i int) (rune, bool) {
+	unit, err := strconv.ParseUint(string(p.buf[i+2:i+6]), 16, 16)
+	if err != nil || p.buf[i] != '\\' || p.buf[i+1] != 'u' {
+		return 0, false
+	}
+	return rune(unit), true
+}
+
+func (p *Parser) literal(i int, n *node, kind Kind, word string) int {
+	for k := range len(word) {
+		if p.buf[i+k] != word[k] {
+			return p.unexpected(i + k)
+		}
+	}
+	n.kind, n.text = kind, between(i, i+len(word))
+	return i + len(word)
+}
+
+func (p *Parser) number(start int, n *node) int {
+	first := start
+	if p.buf[first] == '-' {
+		first++
+	}
+	end := first + 1
+	if p.buf[first] != '0' {
+		if end = p.digits(first); end == failed {
+			return failed
+		}
+	}
+	switch c := p.buf[end]; {
+	case c == '.' || c == 'e' || c == 'E':
+		return p.float(start, end, n)
+	case end-first > MaxDigits:
+		return p.failf(start, "an integer longer than the limit of %d digits", MaxDigits)
+	case first > start && p.buf[first] == '0':
+		p.irregular++
+		start = first // -0 is 0
+	}
+	n.kind, n.text = Integer, between(start, end)
+	return end
+}
+
+// float scans the rest of a number whose whole part ends at i.
+func (p *Parser) float(start, i int, n *node) int {
+	if p.buf[i] == '.' {
+		if i = p.digits(i + 1); i == failed {
+			return failed
+		}
+	}
+	if p.buf[i] == 'e' || p.buf[i] == 'E' {
+		if i++; p.buf[i] == '+' || p.buf[i] == '-' {
+			i++
+		}
+		if i = p.digits(i); i == failed {
+			return failed
+		}
+	}
+	f, err := strconv.ParseFloat(string(p.buf[start:i]), 64)
+	if err != nil {
+		return p.failf(start, "a number too large for a double")
+	}
+	p.irregular++
+	respelled := len(p.buf)
+	p.buf = appendFloat(p.buf, f)
+	n.kind, n.text = Float, between(respelled, len(p.buf))
+	return i
+}
+
+// digits scans one digit or more.
+func (p *Parser) digits(start int) int {
+	i := start
+	for p.buf[i]-'0' <= 9 {
+		i++
+	}
+	if i == start {
+		return p.unexpected(i)
+	}
+	return i
+}
