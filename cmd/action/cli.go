@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/signoff-ci/signoff/internal/ci"
 	"github.com/signoff-ci/signoff/internal/fault"
 	"github.com/signoff-ci/signoff/internal/version"
 	"github.com/signoff-ci/signoff/steps"
@@ -17,8 +18,9 @@ import (
 
 // execute runs one command line and returns its exit code.
 func execute(ctx context.Context, words []string, stdout, stderr io.Writer) fault.Kind {
+	out := newConsole(stdout, stderr)
 	// Read ahead of the parser, so that even a command line it refuses is answered in JSON.
-	out := &console{stdout: stdout, stderr: stderr, json: slices.Contains(words, "--json")}
+	out.json = slices.Contains(words, "--json")
 	root := rootCommand(out)
 	root.SetArgs(words)
 	root.SetOut(stdout)
@@ -26,7 +28,7 @@ func execute(ctx context.Context, words []string, stdout, stderr io.Writer) faul
 	if err := root.ExecuteContext(ctx); err != nil {
 		out.fail(err)
 	}
-	return out.exit
+	return out.finish()
 }
 
 func rootCommand(out *console) *cobra.Command {
@@ -46,6 +48,7 @@ func rootCommand(out *console) *cobra.Command {
 		return fault.WithHint(err, "see %s --help", c.CommandPath())
 	})
 	root.PersistentFlags().Bool("json", false, "print one JSON document on standard output")
+	root.PersistentFlags().StringVar(&out.runner.Dotenv, "dotenv", "", "also write the outputs to this `FILE`, as "+ci.DotenvPrefix+"NAME=value")
 
 	parents := map[string]*cobra.Command{"": root}
 	for _, command := range commands() {
@@ -91,6 +94,7 @@ func stepCommand(name string, command steps.Command, out *console) *cobra.Comman
 		Example: command.Example,
 		RunE: func(c *cobra.Command, operands []string) error {
 			out.json, _ = c.Flags().GetBool("json")
+			out.expect(command.Outputs)
 			if err := flags.SetOperands(operands); err != nil {
 				return err
 			}

@@ -3,35 +3,56 @@ package main
 import (
 	"fmt"
 	"io"
+	"os"
 	"time"
 
+	"github.com/signoff-ci/signoff/internal/ci"
 	"github.com/signoff-ci/signoff/internal/fault"
 	"github.com/signoff-ci/signoff/internal/report"
 	"github.com/signoff-ci/signoff/steps"
 )
 
-// console sends a step's progress, result or error to the process's streams, and remembers the exit code.
+// console sends a step's progress, result or error to the process's streams and to the CI runner.
 type console struct {
-	stdout, stderr io.Writer
-	json           bool
-	exit           fault.Kind
+	stdout  io.Writer
+	runner  *ci.Runner
+	relay   *ci.Relay
+	json    bool
+	printed bool // stdout has its one document
+	outcome ci.Outcome
+}
+
+func newConsole(stdout, stderr io.Writer) *console {
+	runner := ci.NewRunner(os.Getenv, stderr)
+	return &console{stdout: stdout, runner: runner, relay: ci.NewRelay(runner.Log)}
 }
 
 func (c *console) env() steps.Env {
 	return steps.Env{
 		Now: time.Now,
+		Job: c.runner.Job,
 		Progressf: func(format string, args ...any) {
-			fmt.Fprintln(c.stderr, report.Safe(fmt.Sprintf(format, args...)))
+			c.relay.Flush()
+			fmt.Fprintln(c.runner.Log, report.Safe(fmt.Sprintf(format, args...)))
 		},
-		Relay: c.stderr,
-		Mask:  func(string) {},
+		Relay: c.relay,
+		Mask:  c.runner.Mask,
+	}
+}
+
+// expect names the outputs of the command about to run.
+func (c *console) expect(outputs []steps.Output) {
+	for _, output := range outputs {
+		c.outcome.Outputs = append(c.outcome.Outputs, output.Name)
 	}
 }
 
 func (c *console) print(result steps.Result) error {
+	c.relay.Flush()
 	view := result.View()
+	c.outcome.View, c.printed = view, true
 	if view.Refused {
-		c.exit = fault.Refused
+		c.outcome.Exit = fault.Refused
 	}
 	switch {
 	case c.json:
@@ -39,10 +60,10 @@ func (c *console) print(result steps.Result) error {
 	case view.Document == nil:
 		return report.Text(c.stdout, view)
 	}
-	if err := view.Document(c.stdout); err != nil {
+	if err := c.runner.WriteDocument(c.stdout, view.Document); err != nil {
 		return err
 	}
-	return report.Text(c.stderr, view)
+	return report.Text(c.runner.Log, view)
 }
 
 // failure is what --json prints when a step stops with an error.
@@ -54,9 +75,31 @@ type failure struct {
 }
 
 func (c *console) fail(err error) {
-	c.exit = fault.KindOf(err)
-	report.Error(c.stderr, err)
-	if c.json {
-		_ = report.JSON(c.stdout, failure{Exit: c.exit, Error: err.Error(), Hint: fault.Hint(err)}) // already failing
+	c.relay.Flush()
+	report.Error(c.runner.Log, err)
+	redact := c.runner.Log.Redact
+	f := failure{Exit: fault.KindOf(err), Error: redact(err.Error()), Hint: redact(fault.Hint(err))}
+	c.outcome.Exit = f.Exit
+	c.outcome.View = report.View{Title: "signoff stopped: " + f.Error, Refused: true}
+	if f.Hint != "" {
+		c.outcome.View.Notes = []string{f.Hint}
 	}
+	if c.json && !c.printed {
+		_ = report.JSON(c.stdout, f) // already failing
+	}
+}
+
+// finish tells the runner how the command ended, and returns the exit code. A pass that later steps cannot learn of is
+// no pass.
+func (c *console) finish() fault.Kind {
+	if !c.printed && c.outcome.Exit == fault.Passed {
+		return fault.Passed // help, the version or a completion script
+	}
+	if err := c.runner.Publish(c.outcome); err != nil {
+		report.Error(c.runner.Log, fmt.Errorf("handing results to the CI runner: %w", err))
+		if c.outcome.Exit == fault.Passed {
+			return fault.Unavailable
+		}
+	}
+	return c.outcome.Exit
 }
