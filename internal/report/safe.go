@@ -23,3 +23,11 @@ func Safe(s string) string {
 	}
 	return line
 }
+
+// Shorten cuts s to at most limit characters, marking the cut.
+func Shorten(s string, limit int) string {
+	if runes := []rune(s); len(runes) > limit {
+		return string(runes[:limit-1]) + "…"
+	}
+	return s
+}

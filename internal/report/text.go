@@ -43,10 +43,8 @@ func textHeading(w io.Writer, v View) {
 		fmt.Fprintln(w, Safe(v.Title))
 	}
 	columns := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	for _, fact := range v.Facts {
-		if fact.Label != "" && fact.Value != "" {
-			fmt.Fprintf(columns, "  %s\t%s\n", Safe(fact.Label), Safe(fact.Value))
-		}
+	for _, fact := range v.shownFacts() {
+		fmt.Fprintf(columns, "  %s\t%s\n", Safe(fact.Label), Safe(fact.Value))
 	}
 	_ = columns.Flush() // w is memory
 }

@@ -4,6 +4,7 @@ package report
 
 import (
 	"io"
+	"slices"
 
 	"github.com/signoff-ci/signoff/internal/check"
 )
@@ -33,4 +34,8 @@ type Table struct {
 	Title  string
 	Header []string
 	Rows   [][]string
+}
+
+func (v View) shownFacts() []Fact {
+	return slices.DeleteFunc(slices.Clone(v.Facts), func(f Fact) bool { return f.Label == "" || f.Value == "" })
 }
