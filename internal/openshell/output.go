@@ -1,0 +1,47 @@
+package openshell
+
+import (
+	"bytes"
+	"errors"
+	"regexp"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// How much of a program's output is read, kept for an error, and shown in one.
+const (
+	maxOutput  = 16 << 20
+	maxMessage = 8 << 10
+	maxShown   = 600
+)
+
+var (
+	colour = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]`)
+	// documentStart tells a JSON document from a notice such as "[WARN] ...".
+	documentStart = regexp.MustCompile(`(?m)^[ \t]*(\{|\[\s*[\]{"])`)
+	urlSecrets    = regexp.MustCompile(`(://)(?:[^/\s]*@)?([^\s?]*)(?:\?\S*)?`)
+)
+
+func stripColour(text []byte) []byte { return colour.ReplaceAll(text, nil) }
+
+// oneLine turns a program's message into a short line without its frame, and without the user info and queries of URLs.
+func oneLine(message []byte) string {
+	text := strings.NewReplacer("×", "", "│", "", "├─▶", "", "╰─▶", "").Replace(string(stripColour(message)))
+	text = urlSecrets.ReplaceAllString(strings.Join(strings.Fields(text), " "), "$1$2")
+	text = strings.TrimPrefix(text, "Error: ")
+	if len(text) > maxShown {
+		text = "..." + text[len(text)-maxShown:] // the cause comes after the progress
+	}
+	return strings.ToValidUTF8(text, "")
+}
+
+// decodeJSON reads the first JSON document in out, passing over notices before and after it.
+func decodeJSON(out []byte, v any) error {
+	start := documentStart.FindIndex(out)
+	if start == nil {
+		return errors.New("no document found")
+	}
+	return json.UnmarshalDecode(jsontext.NewDecoder(bytes.NewReader(out[start[0]:])), v)
+}

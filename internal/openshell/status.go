@@ -1,0 +1,56 @@
+package openshell
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/signoff-ci/signoff/internal/fault"
+)
+
+// ErrNoGateway is what [Client.Connect] wraps when no gateway is registered or selected.
+var ErrNoGateway = errors.New("no OpenShell gateway is registered")
+
+// Gateway is a gateway that answered.
+type Gateway struct {
+	Name    string
+	Version string // may be ""
+}
+
+type status struct {
+	Gateway        string `json:"gateway"`
+	Status         string `json:"status"`
+	Version        string `json:"version"`
+	Error          string `json:"error"`
+	Authentication struct {
+		Status string `json:"status"`
+	} `json:"authentication"`
+}
+
+// Connect checks that the active gateway answers and accepts this user. The command exits 0 whether or not it does.
+func (c Client) Connect(ctx context.Context) (Gateway, error) {
+	var s status
+	if err := c.command("status", "-o", "json").decode(ctx, &s); err != nil {
+		if fault.Hint(err) == "" {
+			err = fault.WithHint(err, "see why with: openshell status")
+		}
+		return Gateway{}, err
+	}
+	return s.gateway()
+}
+
+func (s status) gateway() (Gateway, error) {
+	switch state := strings.ToLower(s.Status); {
+	case state == "not_configured":
+		return Gateway{}, fault.WithHint(fault.Unavailablef("%w", ErrNoGateway),
+			"start one with: signoff gateway; or register one that runs already with: openshell gateway add URL")
+	case strings.EqualFold(s.Authentication.Status, "failed"):
+		return Gateway{}, fault.WithHint(fault.Unavailablef("gateway %q refused this user's credentials", s.Gateway),
+			"sign in again with: openshell gateway login")
+	case state != "connected":
+		reason := strings.TrimSuffix(s.Status+": "+oneLine([]byte(s.Error)), ": ")
+		return Gateway{}, fault.WithHint(fault.Unavailablef("gateway %q is registered but not reachable (%s)", s.Gateway, reason),
+			"start it with: signoff gateway; or, if systemd runs it: systemctl --user restart openshell-gateway")
+	}
+	return Gateway{Name: s.Gateway, Version: strings.TrimPrefix(s.Version, "v")}, nil
+}
