@@ -2,12 +2,14 @@ package main
 
 import (
 	"github.com/signoff-ci/signoff/steps"
+	"github.com/signoff-ci/signoff/steps/keygen"
 )
 
 // commands lists every command, in the order that help and the reference show them.
 func commands() []steps.Command {
 	return []steps.Command{
 		// Getting started.
+		keygen.Command,
 
 		// Preparing OpenShell.
 

@@ -1,0 +1,107 @@
+package steps
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/signoff-ci/signoff/internal/fault"
+	"github.com/signoff-ci/signoff/internal/signing"
+	"github.com/signoff-ci/signoff/internal/userfile"
+)
+
+// Signing is the options of a step that signs.
+type Signing struct {
+	Key            string
+	AllowPublicLog bool
+	SigningConfig  string
+}
+
+// Declare adds --key, which is required, and the options for keyless signing.
+func (s *Signing) Declare(f *Flags) {
+	s.DeclareOptional(f)
+	f.Require("key")
+}
+
+// DeclareOptional is [Signing.Declare] for a step that signs only on request.
+func (s *Signing) DeclareOptional(f *Flags) {
+	f.StringVar(&s.Key, "key", "", "the private `KEY`: a path, env://NAME, or keyless for this job's OIDC identity; "+
+		"a password is read from "+PasswordVariable)
+	f.BoolVar(&s.AllowPublicLog, "allow-public-log", false,
+		"let keyless signing name a private repository in Sigstore's public logs, for good")
+	f.StringVar(&s.SigningConfig, "signing-config", "", "the signing config `FILE` of a private Sigstore deployment, for keyless signing")
+}
+
+// Withdraw is [WithdrawSecrets] with the variable that --key names, for use before any child starts.
+func (s Signing) Withdraw() {
+	if name, ok := strings.CutPrefix(s.Key, envScheme); ok {
+		WithdrawSecrets(name)
+	} else {
+		WithdrawSecrets()
+	}
+}
+
+// Load returns the signer. It never prompts, and afterwards no child process inherits a means to sign.
+func (s Signing) Load(ctx context.Context, env Env) (*signing.Signer, error) {
+	s.Withdraw()
+	switch s.Key {
+	case "":
+		return nil, errors.New("--key is required: a path, env://NAME or keyless")
+	case signing.Keyless:
+		return s.loadKeyless(ctx, env)
+	}
+	text, source, err := readKey("key", s.Key)
+	if err != nil {
+		return nil, err
+	}
+	key, err := signing.ParsePrivateKey(text, KeyPassword())
+	if errors.Is(err, signing.ErrPassword) {
+		return nil, fault.WithHint(fmt.Errorf("%s: %s: %w", source, PasswordVariable, err), "set %s to the key's password", PasswordVariable)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", source, err)
+	}
+	return signing.NewKeySigner(key)
+}
+
+func (s Signing) loadKeyless(ctx context.Context, env Env) (*signing.Signer, error) {
+	var services signing.Services
+	if s.SigningConfig != "" {
+		var err error
+		if services, err = parseJSONFile(s.SigningConfig, signing.ParseServices); err != nil {
+			return nil, err
+		}
+	}
+	token, err := tokenSource(env)
+	if public := s.SigningConfig == "" || services.Public(); public && !env.Job.Public && !s.AllowPublicLog {
+		err = errors.Join(err, fault.WithHint(
+			errors.New("keyless signing names the repository and workflow in a public log for good, and this repository "+
+				"is not known to be public: that needs --allow-public-log"),
+			"give --allow-public-log to accept that, or sign with a key or a private Sigstore deployment"))
+	}
+	if err != nil {
+		return nil, err
+	}
+	if s.SigningConfig == "" {
+		if services, err = signing.FetchServices(ctx, signing.PublicMirror); err != nil {
+			return nil, err
+		}
+	}
+	return signing.NewKeylessSigner(ctx, services, token)
+}
+
+// parseJSONFile hands parse the plain JSON of a file that a person may have edited.
+func parseJSONFile[T any](path string, parse func([]byte) (T, error)) (value T, err error) {
+	text, err := userfile.Text(path)
+	if err != nil {
+		return value, err
+	}
+	if text, err = userfile.StandardJSON(path, text); err != nil {
+		return value, err
+	}
+	if value, err = parse(text); err != nil {
+		return value, fmt.Errorf("%s: %w", path, err)
+	}
+	return value, nil
+}
