@@ -241,14 +241,10 @@ func (d *decoder) is(v pyjson.Value, want pyjson.Kind) bool {
 }
 
 func (d *decoder) find(object pyjson.Value, name string) (pyjson.Value, bool) {
-	if d.is(object, pyjson.Object) {
-		for m := range object.Children() {
-			if string(m.Name()) == name {
-				return m, true
-			}
-		}
+	if !d.is(object, pyjson.Object) {
+		return pyjson.Value{}, false
 	}
-	return pyjson.Value{}, false
+	return object.Member(name)
 }
 
 func (d *decoder) stringAt(object pyjson.Value, name string) string {

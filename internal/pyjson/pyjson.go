@@ -76,6 +76,16 @@ func (v Value) Children() iter.Seq[Value] {
 	}
 }
 
+// Member returns an object's member with the given key.
+func (v Value) Member(name string) (Value, bool) {
+	for member := range v.Children() {
+		if string(member.Name()) == name {
+			return member, v.n.kind == Object
+		}
+	}
+	return Value{}, false
+}
+
 // AppendCanonical appends the value's canonical form to dst.
 func (v Value) AppendCanonical(dst []byte) []byte {
 	switch v.n.kind {

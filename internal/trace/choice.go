@@ -1,0 +1,109 @@
+package trace
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/signoff-ci/signoff/internal/fault"
+	"github.com/signoff-ci/signoff/internal/ocsf"
+)
+
+// maxListed is how many sandboxes an error names, and so how many are remembered.
+const maxListed = 100
+
+// choice picks one sandbox's events as they stream past, and at the end says whether that was the only right pick.
+type choice struct {
+	wanted    string // id or name; "" for the only one
+	id        string // of the first sandbox that fitted
+	ambiguous bool
+	seen      []*sandbox
+	byID      map[string]*sandbox
+	unlisted  bool // more were seen than are remembered
+}
+
+type sandbox struct {
+	id, name string
+	events   int
+}
+
+func newChoice(wanted string) *choice {
+	return &choice{wanted: strings.TrimSpace(wanted), byID: map[string]*sandbox{}}
+}
+
+func (c *choice) takes(e *ocsf.Event) (bool, error) {
+	if e.SandboxID == "" {
+		return false, checkUnattributed(e)
+	}
+	fits := c.wanted == "" || e.SandboxID == c.wanted || e.SandboxName == c.wanted
+	if fits && c.id == "" {
+		c.id = e.SandboxID
+	}
+	c.ambiguous = c.ambiguous || fits && e.SandboxID != c.id
+	c.count(e)
+	return e.SandboxID == c.id, nil
+}
+
+// checkUnattributed refuses to leave out an event that a verdict could turn on.
+func checkUnattributed(e *ocsf.Event) error {
+	if e.Class == ocsf.Finding || (e.Class == ocsf.Network || e.Class == ocsf.HTTP) && e.Action != ocsf.NoDecision {
+		return fault.WithHint(
+			&ocsf.LineError{File: e.File, Line: e.Line, Err: errors.New("a decision or finding that names no sandbox")},
+			"use the log of the sandbox's own supervisor, whose events have container.uid or device.container.uid")
+	}
+	return nil
+}
+
+func (c *choice) count(e *ocsf.Event) {
+	s := c.byID[e.SandboxID]
+	if s == nil {
+		if len(c.seen) >= maxListed && e.SandboxID != c.id {
+			c.unlisted = true
+			return
+		}
+		s = &sandbox{id: e.SandboxID}
+		c.seen, c.byID[s.id] = append(c.seen, s), s
+	}
+	if s.events++; s.name == "" {
+		s.name = e.SandboxName
+	}
+}
+
+// result returns the id of the sandbox whose events were taken.
+func (c *choice) result(taken int) (string, error) {
+	const choose = "choose one by its id"
+	switch {
+	case len(c.seen) == 0:
+		return "", fault.WithHint(errors.New("no evidence: no event in the log names a sandbox"),
+			"use the log of the sandbox's own supervisor")
+	case c.id == "":
+		return "", fault.WithHint(fmt.Errorf("the log has no sandbox %q; it has %s", c.wanted, c.list()), choose)
+	case c.ambiguous && c.wanted == "":
+		return "", fault.WithHint(fmt.Errorf("the log has %w: %s", ErrSeveralSandboxes, c.list()), choose)
+	case c.ambiguous:
+		return "", fault.WithHint(fmt.Errorf("%w go by %q; the log has %s", ErrSeveralSandboxes, c.wanted, c.list()), choose)
+	case c.id != c.wanted && (c.unlisted || c.byID[c.id].events != taken):
+		// Events without the name may have gone by before the first one with it.
+		return "", fault.WithHint(fmt.Errorf("the name %q does not mark every event of its sandbox", c.wanted),
+			"choose it by its id, %q", c.id)
+	}
+	return c.id, nil
+}
+
+// ErrSeveralSandboxes is in the error for logs where more than one sandbox could be meant.
+var ErrSeveralSandboxes = errors.New("several sandboxes")
+
+func (c *choice) list() string {
+	var items []string
+	for _, s := range c.seen {
+		item := fmt.Sprintf("%.128q", s.id)
+		if s.name != "" {
+			item += fmt.Sprintf(" (%.128q)", s.name)
+		}
+		items = append(items, item)
+	}
+	if c.unlisted {
+		items = append(items, "and more")
+	}
+	return strings.Join(items, ", ")
+}

@@ -1,0 +1,121 @@
+package trace
+
+import (
+	"bufio"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/opencontainers/go-digest"
+
+	"github.com/signoff-ci/signoff/internal/ocsf"
+)
+
+// bufferSize is large enough that system calls cost little, and small enough to stay in the processor's cache.
+const bufferSize = 256 << 10
+
+// CollectOptions says which logs to reduce, and to what.
+type CollectOptions struct {
+	Sources []ocsf.Source
+	Sandbox string                  // id or name; may be "" if the logs are of one sandbox
+	Keep    string                  // the file to create; after an error it is incomplete
+	OnEvent func(*ocsf.Event) error // optional; gets each kept event
+}
+
+// Collection is a kept log whose transcript can be hashed. Close it.
+type Collection struct {
+	Log
+	LeftOut int // events of other sandboxes, or of none
+
+	// spool holds the events in canonical form. The transcript names the log's hash and the capture window ahead of
+	// them, so they cannot be hashed as they are read; this saves parsing them again.
+	spool *os.File
+}
+
+// Collect reduces logs, read as [ocsf.Read] does, to one JSON Lines file with the events of one sandbox in the order
+// given. A plain file of one sandbox is kept byte for byte. Until Close, a second file of about the same size lies
+// beside it, unlinked where the system allows.
+func Collect(ctx context.Context, opts CollectOptions) (*Collection, error) {
+	kept, err := os.OpenFile(opts.Keep, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+	if err != nil {
+		return nil, err
+	}
+	spool, err := os.CreateTemp(filepath.Dir(opts.Keep), ".spool-")
+	if err != nil {
+		return nil, errors.Join(err, kept.Close())
+	}
+	_ = os.Remove(spool.Name()) // Windows refuses, and there Close removes it
+	c := &Collection{spool: spool}
+	if err := errors.Join(c.fill(ctx, opts, kept), kept.Close()); err != nil {
+		c.Close()
+		return nil, err
+	}
+	return c, nil
+}
+
+func (c *Collection) fill(ctx context.Context, opts CollectOptions, kept io.Writer) error {
+	source := sha256.New()
+	lines := lineWriter{Writer: bufio.NewWriterSize(io.MultiWriter(source, kept), bufferSize)}
+	list := bufio.NewWriterSize(c.spool, bufferSize)
+	choice := newChoice(opts.Sandbox)
+	err := ocsf.Read(ctx, opts.Sources, ocsf.Handler{
+		Blank: lines.write,
+		Event: func(e *ocsf.Event) error {
+			if chosen, err := choice.takes(e); !chosen {
+				c.LeftOut++
+				return err
+			}
+			if err := lines.write(e.Text); err != nil {
+				return err
+			}
+			if err := c.add(e, list); err != nil || opts.OnEvent == nil {
+				return err
+			}
+			return opts.OnEvent(e)
+		},
+	})
+	if err != nil {
+		return err
+	}
+	if c.SandboxID, err = choice.result(c.Events); err != nil {
+		return err
+	}
+	if err := lines.Flush(); err != nil {
+		return err
+	}
+	c.SourceHash = digest.NewDigest(digest.SHA256, source)
+	return list.Flush()
+}
+
+// TranscriptHash returns the hash of the transcript of this log, for a capture window in Unix milliseconds.
+func (c *Collection) TranscriptHash(bundle digest.Digest, start, end int64, decisions Decisions) (digest.Digest, error) {
+	t := Transcript{c.SandboxID, c.SourceHash, bundle, start, end, decisions}
+	return t.hash(func(list io.Writer) error {
+		_, err := io.CopyBuffer(list, io.NewSectionReader(c.spool, 0, 1<<62), make([]byte, bufferSize))
+		return err
+	})
+}
+
+// Close frees the temporary file. The kept log stays.
+func (c *Collection) Close() {
+	_ = c.spool.Close()
+	_ = os.Remove(c.spool.Name())
+}
+
+// lineWriter keeps lines apart when a file that lacks its last line end is followed by another.
+type lineWriter struct {
+	*bufio.Writer
+	open bool
+}
+
+func (w *lineWriter) write(text []byte) error {
+	if w.open {
+		_ = w.WriteByte('\n') // the next write reports a failure
+	}
+	w.open = text[len(text)-1] != '\n'
+	_, err := w.Write(text)
+	return err
+}
