@@ -174,7 +174,9 @@ func (d *decoder) unmapped(v pyjson.Value, e *Event, alt *alternatives) {
 			alt.unmappedSandbox = d.keep(m.Text())
 		case "policy_hash":
 			e.PolicyHash = d.keep(m.Text())
-		case "policy_version", "version": // in this order, so the second wins
+		case "policy_version": // the gateway's spelling, as in "v3"
+			e.PolicyRevision = strings.TrimPrefix(d.keep(m.Text()), "v")
+		case "version":
 			e.PolicyRevision = d.keep(m.Text())
 		}
 	}

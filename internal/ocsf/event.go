@@ -87,7 +87,7 @@ type Event struct {
 
 	State          string // of a configuration event: loaded, detected, published...
 	PolicyHash     string
-	PolicyRevision string
+	PolicyRevision string // "" in the event of a live reload, which gives only the hash
 
 	FindingTitle string
 }
