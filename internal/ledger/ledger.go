@@ -1,0 +1,134 @@
+// Package ledger keeps the audit history of agents' runs in SQLite or PostgreSQL: each event once, in a hash chain.
+//
+// Start with [Create] to import, or [Open] to list and verify. Nothing is ever updated or deleted. The chain has two
+// kinds of entry, numbered in one sequence: a record is one event, and a link ties earlier records to a run.
+package ledger
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/signoff-ci/signoff/internal/fault"
+)
+
+// ErrNotFound is the error for opening a ledger that no import has made.
+var ErrNotFound = errors.New("no ledger there")
+
+// lockWait is how long an import waits for its turn. Each turn is one batch, a fraction of a second.
+const lockWait = 10 * time.Minute
+
+// Ledger is an open ledger, for one goroutine at a time.
+type Ledger struct {
+	db    *sql.DB
+	store store
+}
+
+// store is what differs between SQLite and PostgreSQL.
+type store interface {
+	fmt.Stringer // with no password
+	connect(ctx context.Context, write bool) (*sql.DB, error)
+	// hasSchema reports whether the ledger's tables exist, and refuses a database that they must not be added to.
+	hasSchema(ctx context.Context, q querier) (bool, error)
+	// lock makes tx the only writer, and lets it see all that earlier writers committed.
+	lock(ctx context.Context, tx *sql.Tx) error
+	// checkStorage looks for damage beneath the rows.
+	checkStorage(ctx context.Context, q querier) error
+	// dialect rewrites a statement from SQLite's SQL.
+	dialect(statement string) string
+	// unavailable reports whether err says nothing of the ledger or the input, so that trying again may work.
+	unavailable(err error) bool
+}
+
+type querier interface {
+	QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row
+}
+
+// connectionString matches what is meant for some database server, and so may hold a password.
+var connectionString = regexp.MustCompile(`(?i)://|^\W*postgres(ql)?:|:.*@|(^|[\s;])(host|dbname|user|password)\s*=`)
+
+// IsURL reports whether location names a server and not a file. Such a location must not be printed.
+func IsURL(location string) bool { return connectionString.MatchString(location) }
+
+func storeAt(location string) (store, error) {
+	if IsURL(location) {
+		return newPostgres(strings.TrimSpace(location))
+	}
+	return sqliteFile(location), nil
+}
+
+// Open opens the ledger at a path or a PostgreSQL URL for reading. It creates nothing.
+func Open(ctx context.Context, location string) (*Ledger, error) { return open(ctx, location, false) }
+
+// Create opens the ledger at a path or a PostgreSQL URL for importing, and makes it if there is none.
+func Create(ctx context.Context, location string) (*Ledger, error) { return open(ctx, location, true) }
+
+func open(ctx context.Context, location string, write bool) (*Ledger, error) {
+	s, err := storeAt(location)
+	if err != nil {
+		return nil, err
+	}
+	l := &Ledger{store: s}
+	if l.db, err = s.connect(ctx, write); err != nil {
+		return nil, l.describe(err)
+	}
+	l.db.SetMaxOpenConns(1)
+	err = l.checkSchema(ctx, l.db)
+	if write && errors.Is(err, ErrNotFound) {
+		err = l.createSchema(ctx)
+	}
+	if err != nil {
+		return nil, errors.Join(l.describe(err), l.Close())
+	}
+	return l, nil
+}
+
+// Close ends the connection. A SQLite ledger is one file again once its last user has closed it.
+func (l *Ledger) Close() error { return l.describe(l.db.Close()) }
+
+// String names the ledger, with no password.
+func (l *Ledger) String() string { return l.store.String() }
+
+// describe gives a store's error the ledger's name, its exit code and a remedy.
+func (l *Ledger) describe(err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case l.store.unavailable(err):
+		return fault.WithHint(fault.Unavailablef("%s: %w", l, err),
+			"once the database can be reached and has room, run this again: nothing is recorded twice")
+	case errors.Is(err, ErrNotFound):
+		return fault.WithHint(fmt.Errorf("%s: %w", l, err), "check --ledger; signoff ledger import makes a new one")
+	}
+	return fmt.Errorf("%s: %w", l, err)
+}
+
+// write runs change in a transaction that has the ledger to itself.
+func (l *Ledger) write(ctx context.Context, change func(*sql.Tx) error) error {
+	tx, err := l.db.BeginTx(ctx, &sql.TxOptions{Isolation: sql.LevelReadCommitted})
+	if err != nil {
+		return err
+	}
+	defer tx.Rollback() //nolint:errcheck // after a commit there is nothing to undo, and before one err says more
+	if err := l.store.lock(ctx, tx); err != nil {
+		return err
+	}
+	if err := change(tx); err != nil {
+		return err
+	}
+	return tx.Commit()
+}
+
+// read runs look on the ledger as it stands at one moment, while imports go on.
+func (l *Ledger) read(ctx context.Context, look func(*sql.Tx) error) error {
+	tx, err := l.db.BeginTx(ctx, &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true})
+	if err != nil {
+		return err
+	}
+	defer tx.Rollback() //nolint:errcheck // nothing was changed
+	return look(tx)
+}
