@@ -1,10 +1,13 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
 	"time"
+
+	"github.com/spf13/pflag"
 
 	"github.com/signoff-ci/signoff/internal/ci"
 	"github.com/signoff-ci/signoff/internal/fault"
@@ -18,6 +21,7 @@ type console struct {
 	runner  *ci.Runner
 	relay   *ci.Relay
 	json    bool
+	file    string // takes the place of stdout
 	printed bool // stdout has its one document
 	outcome ci.Outcome
 }
@@ -25,6 +29,13 @@ type console struct {
 func newConsole(stdout, stderr io.Writer) *console {
 	runner := ci.NewRunner(os.Getenv, stderr)
 	return &console{stdout: stdout, runner: runner, relay: ci.NewRelay(runner.Log)}
+}
+
+// declare adds the options that every command has.
+func (c *console) declare(flags *pflag.FlagSet) {
+	flags.BoolVar(&c.json, "json", false, "print one JSON document on standard output")
+	flags.StringVar(&c.file, "output-file", "", "write the result to this `FILE` and not to standard output")
+	flags.StringVar(&c.runner.Dotenv, "dotenv", "", "also write the outputs to this `FILE`, as "+ci.DotenvPrefix+"NAME=value")
 }
 
 func (c *console) env() steps.Env {
@@ -47,6 +58,9 @@ func (c *console) expect(outputs []steps.Output) {
 	}
 }
 
+// partial is a result that shows what was done before an error.
+type partial interface{ Err() error }
+
 func (c *console) print(result steps.Result) error {
 	c.relay.Flush()
 	view := result.View()
@@ -54,16 +68,34 @@ func (c *console) print(result steps.Result) error {
 	if view.Refused {
 		c.outcome.Exit = fault.Refused
 	}
-	switch {
-	case c.json:
-		return report.JSON(c.stdout, result)
-	case view.Document == nil:
-		return report.Text(c.stdout, view)
+	if p, ok := result.(partial); ok && p.Err() != nil {
+		c.outcome.Exit = fault.KindOf(p.Err())
 	}
-	if err := c.runner.WriteDocument(c.stdout, view.Document); err != nil {
-		return err
+
+	write := func(w io.Writer) error { return report.Text(w, view) }
+	if c.json {
+		write = func(w io.Writer) error { return report.JSON(w, result) }
+	} else if view.Document != nil {
+		write = view.Document
 	}
-	return report.Text(c.runner.Log, view)
+	var err error
+	if c.file == "" {
+		err = c.runner.WriteDocument(c.stdout, write)
+	} else {
+		err = writeFile(c.file, write)
+	}
+	if err == nil && (c.file != "" || !c.json && view.Document != nil) {
+		return report.Text(c.runner.Log, view)
+	}
+	return err
+}
+
+func writeFile(path string, write func(io.Writer) error) error {
+	f, err := os.Create(path)
+	if err != nil {
+		return fmt.Errorf("--output-file: %w", err)
+	}
+	return errors.Join(write(f), f.Close())
 }
 
 // failure is what --json prints when a step stops with an error.

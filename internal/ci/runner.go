@@ -60,7 +60,8 @@ func (r *Runner) Publish(o Outcome) error {
 		a.message = r.Log.Redact(a.message)
 		r.github.annotate(a)
 	}
-	return err
+	// Redacting can lengthen nothing, since no hidden secret is shorter than its stand-in.
+	return errors.Join(err, r.github.addSummary(r.Log.Redact(report.Markdown(o.View, r.github.summaryRoom()))))
 }
 
 type output struct{ name, value string }
