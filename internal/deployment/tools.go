@@ -1,0 +1,100 @@
+package deployment
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/signoff-ci/signoff/internal/agentmanifest"
+	"github.com/signoff-ci/signoff/internal/config"
+	"github.com/signoff-ci/signoff/internal/fault"
+	"github.com/signoff-ci/signoff/internal/userfile"
+)
+
+// shellTool is in every catalog: whatever else an agent is told it has, it can start programs in its sandbox.
+var shellTool = listedTool{Name: "shell.execute", Description: "Run a command in the sandbox"}
+
+// listedTool is a tool as MCP's tools/list describes it.
+type listedTool struct {
+	Name        string         `json:"name"`
+	Description string         `json:"description"`
+	InputSchema jsontext.Value `json:"inputSchema"`
+}
+
+// toolList is a tools/list result, alone or inside its JSON-RPC reply.
+type toolList struct {
+	Tools      []listedTool `json:"tools"`
+	NextCursor string       `json:"nextCursor"`
+	Result     *toolList    `json:"result"`
+}
+
+// shortForms lets a name stand for a tool, and an array for the list.
+var shortForms = json.WithUnmarshalers(json.JoinUnmarshalers(
+	json.UnmarshalFromFunc(func(dec *jsontext.Decoder, tool *listedTool) error {
+		if dec.PeekKind() != '"' {
+			return errors.ErrUnsupported
+		}
+		return json.UnmarshalDecode(dec, &tool.Name)
+	}),
+	json.UnmarshalFromFunc(func(dec *jsontext.Decoder, list *toolList) error {
+		if dec.PeekKind() != '[' {
+			return errors.ErrUnsupported
+		}
+		return json.UnmarshalDecode(dec, &list.Tools)
+	}),
+))
+
+func (d *Deployment) readTools(c *config.Config) error {
+	var listed []listedTool
+	if path := string(c.Agent.Tools); path != "" {
+		var err error
+		if listed, err = readToolList(path); err != nil {
+			return c.Errorf("agent.tools", "%w", err)
+		}
+	}
+	if !slices.ContainsFunc(listed, func(t listedTool) bool { return t.Name == shellTool.Name }) {
+		listed = append(listed, shellTool)
+	}
+	slices.SortFunc(listed, func(a, b listedTool) int { return strings.Compare(a.Name, b.Name) })
+	for i, t := range listed {
+		if i > 0 && t.Name == listed[i-1].Name {
+			return c.Errorf("agent.tools", "%s lists the tool %q twice; keep one", c.Agent.Tools, t.Name)
+		}
+		if t.InputSchema == nil {
+			t.InputSchema = jsontext.Value("{}")
+		}
+		tool, err := agentmanifest.NewTool(t.Name, t.Description, t.InputSchema, d.AgentID)
+		if err != nil {
+			return c.Errorf("agent.tools", "%s: the schema of %q: %w", c.Agent.Tools, t.Name, err)
+		}
+		d.Tools = append(d.Tools, tool)
+	}
+	d.Inputs.Tools = agentmanifest.CatalogRoot(d.Tools)
+	return nil
+}
+
+func readToolList(path string) ([]listedTool, error) {
+	var list toolList
+	// This also matches input_schema, as Python SDKs dump it, which would otherwise stay out of the hash unnoticed.
+	if err := userfile.JSON(path, &list, shortForms, json.MatchCaseInsensitiveNames(true)); err != nil {
+		return nil, err
+	}
+	if list.Result != nil {
+		list = *list.Result
+	}
+	switch nameless := slices.IndexFunc(list.Tools, func(t listedTool) bool { return strings.TrimSpace(t.Name) == "" }); {
+	case list.Tools == nil:
+		return nil, fault.WithHint(fmt.Errorf("%s holds no list of tools", path),
+			`give the output of MCP's tools/list, or names like ["search", "fetch"]`)
+	case list.NextCursor != "":
+		return nil, fault.WithHint(fmt.Errorf("%s is only one page of the tools: it has a nextCursor", path),
+			"fetch every page, and join them into one list")
+	case nameless >= 0:
+		return nil, fmt.Errorf("%s: tool %d has no name", path, nameless+1)
+	}
+	return list.Tools, nil
+}
