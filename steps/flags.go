@@ -6,11 +6,9 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/pflag"
 
-	"github.com/signoff-ci/signoff/internal/config"
 	"github.com/signoff-ci/signoff/internal/fault"
 )
 
@@ -20,6 +18,7 @@ type Flags struct {
 	*pflag.FlagSet
 	Operands []Operand
 	required []string
+	trailing string // the flag that takes words left over
 }
 
 // Operand is a value given by position.
@@ -59,10 +58,21 @@ func (f *Flags) SetOperands(words []string) error {
 			*o.One, words = words[0], words[1:]
 		}
 	}
-	if len(words) > 0 {
-		return f.usageError("unexpected argument %q", words[0])
+	for _, word := range words {
+		if !f.Changed(f.trailing) {
+			return f.usageError("unexpected argument %q", word)
+		}
+		if err := f.Set(f.trailing, word); err != nil {
+			return err
+		}
 	}
 	return nil
+}
+
+// FilesVar declares a list of files. The flag may be repeated, or followed by many, as a shell's wildcard gives them.
+func (f *Flags) FilesVar(p *[]string, name, help string) {
+	f.StringArrayVar(p, name, nil, help)
+	f.trailing = name
 }
 
 // validate refuses a flag that is missing, or given but empty: an unset variable must never turn a check off.
@@ -89,50 +99,6 @@ func (f *Flags) validate() error {
 
 func (f *Flags) usageError(format string, args ...any) error {
 	return fault.WithHint(fmt.Errorf(format, args...), "see signoff %s --help", f.Name())
-}
-
-// ChoiceVar declares a flag that takes one of a few words, in any letter case.
-func (f *Flags) ChoiceVar(p *string, name, value string, choices []string, help string) {
-	*p = value
-	f.Var(choice{p, choices}, name, help+": "+strings.Join(choices, ", "))
-}
-
-type choice struct {
-	value   *string
-	allowed []string
-}
-
-func (c choice) String() string { return *c.value }
-func (c choice) Type() string   { return "string" }
-func (c choice) Set(text string) error {
-	word := strings.ToLower(strings.TrimSpace(text))
-	if !slices.Contains(c.allowed, word) {
-		return fmt.Errorf("use one of %s", strings.Join(c.allowed, ", "))
-	}
-	*c.value = word
-	return nil
-}
-
-// SpanVar declares a flag that takes a length of time such as 90s, 12h or 30d.
-func (f *Flags) SpanVar(p *time.Duration, name string, value time.Duration, help string) {
-	*p = value
-	f.Var(span{(*config.Duration)(p)}, name, help)
-}
-
-type span struct{ *config.Duration }
-
-func (s span) Type() string          { return "duration" }
-func (s span) Set(text string) error { return s.UnmarshalText([]byte(text)) }
-
-// MomentVar declares a flag that takes a date or a time, in UTC unless it names a zone.
-func (f *Flags) MomentVar(p *time.Time, name, help string) {
-	f.TimeVar(p, name, time.Time{}, momentLayouts, help)
-}
-
-// Only year-first spellings: 01/02/2026 is two different days.
-var momentLayouts = []string{
-	time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04Z07:00", "2006-01-02T15:04",
-	"2006-01-02 15:04:05Z07:00", time.DateTime, "2006-01-02 15:04", time.DateOnly,
 }
 
 // Synopsis returns the operands as help shows them.

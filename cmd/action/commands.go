@@ -3,6 +3,8 @@ package main
 import (
 	"github.com/signoff-ci/signoff/steps"
 	"github.com/signoff-ci/signoff/steps/keygen"
+	"github.com/signoff-ci/signoff/steps/revoke"
+	"github.com/signoff-ci/signoff/steps/trace"
 )
 
 // commands lists every command, in the order that help and the reference show them.
@@ -16,8 +18,10 @@ func commands() []steps.Command {
 		// Building.
 
 		// Approving.
+		revoke.Command,
 
 		// Running.
+		trace.Command,
 
 		// Judging.
 

@@ -22,7 +22,7 @@ type console struct {
 	relay   *ci.Relay
 	json    bool
 	file    string // takes the place of stdout
-	printed bool // stdout has its one document
+	printed bool   // stdout has its one document
 	outcome ci.Outcome
 }
 
