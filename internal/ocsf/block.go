@@ -21,7 +21,7 @@ var (
 // block is a run of whole lines and what was parsed from them.
 type block struct {
 	text     []byte
-	overlong bool // a line that was too long came before text
+	overlong bool // in place of text, one line that was too long
 	layout   layout
 
 	parsing   sync.WaitGroup
@@ -55,11 +55,14 @@ func (b *block) parse() {
 }
 
 func (b *block) parseLine(line []byte) error {
-	if b.layout == jsonLines {
-		if line[0] != '{' && isBlank(line) {
-			b.addBlank(line)
-			return nil
-		}
+	if b.layout != captured && line[0] != '{' && isBlank(line) {
+		b.addBlank(line)
+		return nil
+	}
+	if b.layout != kept {
+		line = bytes.TrimPrefix(line, byteOrderMark) // left by joining files
+	}
+	if b.layout != captured {
 		return b.addEvent(line)
 	}
 	rest, marked := cutMarker(line)
@@ -75,14 +78,11 @@ func (b *block) parseLine(line []byte) error {
 }
 
 func (b *block) addBlank(line []byte) {
-	if n := len(b.events); n > 0 && b.events[n-1].Raw == nil {
-		run := &b.events[n-1].Text
-		*run = (*run)[:len(*run)+len(line)]
-		return
+	if n := len(b.events); n == 0 || b.events[n-1].Raw != nil {
+		b.events = append(b.events, Event{})
 	}
-	// Unlike line, this slice can grow over the lines that follow.
-	start := len(b.text) - len(b.rest) - len(line)
-	b.events = append(b.events, Event{Text: b.text[start : start+len(line)]})
+	run := &b.events[len(b.events)-1]
+	run.Text = append(run.Text, line...)
 }
 
 func (b *block) addEvent(text []byte) error {

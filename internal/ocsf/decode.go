@@ -177,7 +177,7 @@ func (d *decoder) unmapped(v pyjson.Value, e *Event, alt *alternatives) {
 		case "policy_version": // the gateway's spelling, as in "v3"
 			e.PolicyRevision = strings.TrimPrefix(d.keep(m.Text()), "v")
 		case "version":
-			e.PolicyRevision = d.keep(m.Text())
+			e.PolicyRevision = cmp.Or(d.keep(m.Text()), e.PolicyRevision)
 		}
 	}
 }

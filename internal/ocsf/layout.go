@@ -10,7 +10,8 @@ import (
 type layout int
 
 const (
-	jsonLines layout = iota // each line that is not blank is an event
+	kept      layout = iota // each line that is not blank is an event
+	jsonLines               // the same, as users save it
 	captured                // the supervisor's standard error: events stand among shorthand and diagnostics
 )
 

@@ -86,7 +86,7 @@ func Read(ctx context.Context, sources []Source, h Handler) error {
 // nothing else. Its errors are those of [Read].
 func ReadKept(ctx context.Context, name string, log io.Reader, h Handler) error {
 	r := reader{handler: h}
-	if err := r.stream(ctx, name, log, func([]byte) layout { return jsonLines }); err != nil {
+	if err := r.stream(ctx, name, log, func([]byte) layout { return kept }); err != nil {
 		return err
 	}
 	return r.requireEvidence(name)

@@ -1,7 +1,6 @@
 package ocsf
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -11,9 +10,6 @@ import (
 
 	"github.com/signoff-ci/signoff/internal/fault"
 )
-
-// MaxLine is the limit on the length of a line, without its line feed.
-const MaxLine = 8 << 20
 
 // blockSize is how much of a log one goroutine parses at a time.
 const blockSize = 256 << 10
@@ -119,53 +115,4 @@ func (r *reader) deliverBadLine(bad *LineError) error {
 	}
 	return fault.WithHint(bad, "a log holds one whole OCSF event on each line: use it as OpenShell wrote it, "+
 		"copied after the sandbox stopped")
-}
-
-// splitter cuts a log at line ends.
-type splitter struct {
-	log   io.Reader
-	carry []byte // read, and not yet in a block
-	err   error  // why there is no more; io.EOF at the proper end
-}
-
-// next appends the next whole lines to buf. If the first is longer than [MaxLine], it is left out and reported.
-func (s *splitter) next(buf []byte) (lines []byte, overlong bool) {
-	buf = append(buf, s.carry...)
-	for {
-		searched := len(buf)
-		if len(buf) > cap(buf)-blockSize/2 {
-			buf = slices.Grow(buf, min(len(buf), MaxLine+blockSize-len(buf))+blockSize/2)
-		}
-		buf = s.fill(buf)
-		first := bytes.IndexByte(buf[searched:], '\n')
-		if first < 0 && s.err == nil {
-			if len(buf) > MaxLine {
-				buf, overlong = buf[:0], true
-			}
-			continue
-		}
-		end := bytes.LastIndexByte(buf, '\n') + 1
-		if errors.Is(s.err, io.EOF) {
-			end = len(buf)
-		}
-		s.carry = append(s.carry[:0], buf[end:]...)
-		length := searched + first
-		if first < 0 {
-			length = end
-		}
-		if overlong || length > MaxLine {
-			return append(buf[:0], buf[min(length+1, end):end]...), true
-		}
-		return buf[:end], false
-	}
-}
-
-// fill reads up to a block's worth. Unlike [io.ReadFull] it keeps the end of the log apart from a cut-off gzip stream.
-func (s *splitter) fill(buf []byte) []byte {
-	for end := min(cap(buf), len(buf)+blockSize); len(buf) < end && s.err == nil; {
-		var n int
-		n, s.err = s.log.Read(buf[len(buf):end])
-		buf = buf[:len(buf)+n]
-	}
-	return buf
 }

@@ -34,7 +34,7 @@ type Parser struct {
 
 // padding is the number of zero bytes after the text. No token holds one, so the scanner needs no test for the end,
 // and may look this far ahead.
-const padding = 16
+const padding = 8
 
 // failed is the position that a scanning method returns once it has set Parser.err.
 const failed = -1

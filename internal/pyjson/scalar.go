@@ -2,6 +2,7 @@ package pyjson
 
 import (
 	"encoding/binary"
+	"errors"
 	"math/bits"
 	"strconv"
 	"strings"
@@ -50,6 +51,9 @@ func (p *Parser) decodeString(i int) (span, int) {
 		case c < ' ':
 			return span{}, p.unexpected(end)
 		default:
+			if !utf8.FullRune(p.buf[end:p.size]) {
+				return span{}, p.unexpected(p.size)
+			}
 			var size int
 			if r, size = utf8.DecodeRune(p.buf[end:]); size == 1 {
 				return span{}, p.failf(end, "not UTF-8 text")
@@ -65,37 +69,48 @@ func (p *Parser) escape(i int) (rune, int) {
 	if which := strings.IndexByte(`"\/bfnrt`, p.buf[i+1]); which >= 0 {
 		return rune("\"\\/\b\f\n\r\t"[which]), i + 2
 	}
-	r, ok := p.codeUnit(i)
-	if !ok {
-		return 0, p.failf(i, "not JSON: a bad escape")
+	r, end := p.codeUnit(i)
+	if end == failed || !utf16.IsSurrogate(r) {
+		return r, end
 	}
-	if !utf16.IsSurrogate(r) {
-		return r, i + 6
+	low, end := p.codeUnit(end)
+	if end == failed && errors.Is(p.err, ErrTruncated) {
+		return 0, failed
 	}
-	low, _ := p.codeUnit(i + 6)
 	if r = utf16.DecodeRune(r, low); r == utf8.RuneError {
-		return 0, p.failf(i, "half of a surrogate pair, %s,", p.buf[i:i+6])
+		return 0, p.failf(i, "half of a surrogate pair")
 	}
-	return r, i + 12
+	return r, end
 }
 
-// codeUnit reads \uXXXX at i.
-func (p *Parser) codeUnit(i int) (rune, bool) {
-	unit, err := strconv.ParseUint(string(p.buf[i+2:i+6]), 16, 16)
-	if err != nil || p.buf[i] != '\\' || p.buf[i+1] != 'u' {
-		return 0, false
+// codeUnit scans \uXXXX.
+func (p *Parser) codeUnit(i int) (rune, int) {
+	if i = p.word(i, `\u`); i == failed {
+		return 0, failed
 	}
-	return rune(unit), true
+	var unit rune
+	for end := i + 4; i < end; i++ {
+		digit := strings.IndexByte("0123456789abcdef0123456789ABCDEF", p.buf[i])
+		if digit < 0 {
+			return 0, p.unexpected(i)
+		}
+		unit = unit<<4 | rune(digit%16)
+	}
+	return unit, i
 }
 
-func (p *Parser) literal(i int, n *node, kind Kind, word string) int {
+func (p *Parser) word(i int, word string) int {
 	for k := range len(word) {
 		if p.buf[i+k] != word[k] {
 			return p.unexpected(i + k)
 		}
 	}
-	n.kind, n.text = kind, between(i, i+len(word))
 	return i + len(word)
+}
+
+func (p *Parser) literal(i int, n *node, kind Kind, word string) int {
+	n.kind, n.text = kind, between(i, i+len(word))
+	return p.word(i, word)
 }
 
 func (p *Parser) number(start int, n *node) int {

@@ -20,6 +20,7 @@ type choice struct {
 	seen      []*sandbox
 	byID      map[string]*sandbox
 	unlisted  bool // more were seen than are remembered
+	pastList  bool // id may have been one of those
 }
 
 type sandbox struct {
@@ -37,7 +38,7 @@ func (c *choice) takes(e *ocsf.Event) (bool, error) {
 	}
 	fits := c.wanted == "" || e.SandboxID == c.wanted || e.SandboxName == c.wanted
 	if fits && c.id == "" {
-		c.id = e.SandboxID
+		c.id, c.pastList = e.SandboxID, c.unlisted && c.byID[e.SandboxID] == nil
 	}
 	c.ambiguous = c.ambiguous || fits && e.SandboxID != c.id
 	c.count(e)
@@ -82,7 +83,7 @@ func (c *choice) result(taken int) (string, error) {
 		return "", fault.WithHint(fmt.Errorf("the log has %w: %s", ErrSeveralSandboxes, c.list()), choose)
 	case c.ambiguous:
 		return "", fault.WithHint(fmt.Errorf("%w go by %q; the log has %s", ErrSeveralSandboxes, c.wanted, c.list()), choose)
-	case c.id != c.wanted && (c.unlisted || c.byID[c.id].events != taken):
+	case c.id != c.wanted && (c.pastList || c.byID[c.id].events != taken):
 		// Events without the name may have gone by before the first one with it.
 		return "", fault.WithHint(fmt.Errorf("the name %q does not mark every event of its sandbox", c.wanted),
 			"choose it by its id, %q", c.id)
