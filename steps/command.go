@@ -59,7 +59,7 @@ func Define[O any, P interface {
 		var options O
 		P(&options).Declare(flags)
 		return func(ctx context.Context, env Env) (Result, error) {
-			if err := flags.validate(); err != nil {
+			if err := flags.Validate(); err != nil {
 				return nil, err
 			}
 			result, err := run(ctx, env, options)

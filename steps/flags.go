@@ -75,8 +75,8 @@ func (f *Flags) FilesVar(p *[]string, name, help string) {
 	f.trailing = name
 }
 
-// validate refuses a flag that is missing, or given but empty: an unset variable must never turn a check off.
-func (f *Flags) validate() error {
+// Validate refuses a flag that is missing, or given but empty: an unset variable must never turn a check off.
+func (f *Flags) Validate() error {
 	var problems []error
 	f.VisitAll(func(flag *pflag.Flag) {
 		values := []string{flag.Value.String()}

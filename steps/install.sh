@@ -89,7 +89,7 @@ build() {
   echo "Building signoff from $source_root" >&2
   # The caller's job may be set up to build something else, for somewhere else.
   env -u GOROOT CGO_ENABLED=0 GOOS="$os" GOARCH="$arch" GOFLAGS=-mod=readonly GOWORK=off GOTOOLCHAIN=auto \
-    "$go" build -C "$source_root" -buildvcs=false -ldflags='-s -w' -o "$work/signoff" ./cmd/action >&2 ||
+    "$go" build -C "$source_root" -trimpath -buildvcs=false -ldflags='-s -w' -o "$work/signoff" ./cmd/action >&2 ||
     fail 3 "could not build signoff from source"
 }
 

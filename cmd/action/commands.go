@@ -2,14 +2,17 @@ package main
 
 import (
 	"github.com/signoff-ci/signoff/steps"
+	"github.com/signoff-ci/signoff/steps/chain"
 	"github.com/signoff-ci/signoff/steps/keygen"
 	"github.com/signoff-ci/signoff/steps/revoke"
 	"github.com/signoff-ci/signoff/steps/trace"
 )
 
+//go:generate go test -run ^TestGenerated$ . -generate
+
 // commands lists every command, in the order that help and the reference show them.
 func commands() []steps.Command {
-	return []steps.Command{
+	all := []steps.Command{
 		// Getting started.
 		keygen.Command,
 
@@ -28,9 +31,8 @@ func commands() []steps.Command {
 		// Policies.
 
 		// The ledger.
-
-		// CI.
 	}
+	return append(all, chain.Command(all))
 }
 
 // groups describes the commands that only hold others.

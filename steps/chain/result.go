@@ -1,0 +1,112 @@
+package chain
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/signoff-ci/signoff/internal/check"
+	"github.com/signoff-ci/signoff/internal/fault"
+	"github.com/signoff-ci/signoff/internal/report"
+	"github.com/signoff-ci/signoff/steps"
+)
+
+// Result is how far the chain got. Its checks are all of verify's, and those of other steps that failed or warned.
+type Result struct {
+	check.Set
+	Exit  fault.Kind `json:"exit_code"`
+	Steps []Step     `json:"steps"`
+
+	err error // of the first step that did not pass
+}
+
+// Step is how one step ended.
+type Step struct {
+	Name    string       `json:"name"`
+	Status  check.Status `json:"status"`
+	Summary string       `json:"summary"`
+	Result  steps.Result `json:"result,omitempty"`
+
+	view    report.View
+	outputs []steps.Output
+}
+
+// Err returns why the chain did not pass, which gives the exit code.
+func (r *Result) Err() error { return r.err }
+
+func (r *Result) add(s *stage, result steps.Result, err error) {
+	step := Step{Name: s.name, Status: check.Pass, Result: result, outputs: s.outputs}
+	if err == nil {
+		step.view = result.View()
+	} else {
+		step.view = report.View{Title: err.Error(), Checks: []check.Result{check.FailOn(s.name, err)}}
+	}
+	step.Summary, _, _ = strings.Cut(step.view.Title, "\n")
+	if step.view.Refused {
+		err = fault.Refusef("%s", step.Summary)
+	}
+	if err != nil {
+		step.Status, r.err = check.Fail, cmp.Or(r.err, err)
+	}
+	if s.name == "verify" {
+		r.Checks = append(slices.Clone(step.view.Checks), r.Checks...)
+	} else {
+		checks := check.Set{Checks: step.view.Checks}
+		r.Checks = slices.Concat(r.Checks, checks.WithStatus(check.Fail), checks.WithStatus(check.Warn))
+	}
+	r.Steps, r.Exit = append(r.Steps, step), fault.KindOf(r.err)
+}
+
+func (r *Result) skip(s *stage) {
+	r.Steps = append(r.Steps, Step{Name: s.name, Status: check.Skipped, Summary: "an earlier step failed", outputs: s.outputs})
+}
+
+// sealed reports whether run left evidence, as it does when the agent fails too.
+func (r *Result) sealed() bool {
+	return slices.ContainsFunc(r.Steps, func(s Step) bool { return s.Name == "run" && s.Result != nil })
+}
+
+// View leads with the verdict, or else with the step that ended the chain.
+func (r *Result) View() report.View {
+	lead := r.lead()
+	view := report.View{Title: lead.Summary, Refused: r.err != nil, Checks: r.Checks, Tables: slices.Clone(lead.view.Tables)}
+	if lead.Name != "verify" && r.err != nil {
+		view.Title = "Stopped at " + lead.Name + ": " + lead.Summary
+	}
+	for _, fact := range lead.view.Facts {
+		view.Facts = append(view.Facts, report.Fact{Label: fact.Label, Value: fact.Value})
+	}
+	table := report.Table{Title: "Steps", Header: []string{"Step", "Status", "Result"}}
+	for _, step := range r.Steps {
+		table.Rows = append(table.Rows, []string{step.Name, string(step.Status), step.Summary})
+		view.Notes = append(view.Notes, step.view.Notes...)
+		// A later step's output replaces an earlier one's even when it has none to give: an image that verify did not
+		// pass is no output.
+		for _, output := range step.outputs {
+			view.Facts = append(view.Facts, report.Fact{Output: output.Name, Value: step.output(output.Name)})
+		}
+	}
+	view.Tables = append(view.Tables, table)
+	return view
+}
+
+func (r *Result) lead() Step {
+	for _, step := range slices.Backward(r.Steps) {
+		if step.Status == check.Fail {
+			return step
+		}
+	}
+	if i := slices.IndexFunc(r.Steps, func(s Step) bool { return s.Name == "verify" }); i >= 0 {
+		return r.Steps[i]
+	}
+	return r.Steps[len(r.Steps)-1]
+}
+
+func (s Step) output(name string) string {
+	for _, fact := range s.view.Facts {
+		if fact.Output == name {
+			return fact.Value
+		}
+	}
+	return ""
+}
