@@ -7,8 +7,41 @@ branding:
 
 inputs:
   steps:
-    description: "the STEPS to run, with commas between them, from:  (one a line)"
+    description: "the STEPS to run, with commas between them, from: trace (one a line)"
     default: "doctor,image,manifest,run,verify"
+  config:
+    description: "trace: the FILE that describes the deployment (default signoff.yaml)"
+    default: "(not set)"
+  dir:
+    description: "trace: the FOLDER through which steps hand work on"
+    default: "signoff-out"
+  key:
+    description: "trace: the private KEY: a path, env://NAME, or keyless for this job's OIDC identity; a password is read from COSIGN_PASSWORD; a secret's PEM text works too"
+    default: "keyless"
+  allow-public-log:
+    description: "trace: let keyless signing name a private repository in Sigstore's public logs, for good (true or false)"
+    default: "false"
+  signing-config:
+    description: "trace: the signing config FILE of a private Sigstore deployment, for keyless signing"
+    default: "(not set)"
+  ocsf:
+    description: "trace: an OCSF log FILE: JSON Lines or the supervisor's standard error, gzipped or not; more may follow (one a line)"
+    default: "(not set)"
+  sandbox-id:
+    description: "trace: the ID or name of the sandbox, if the logs are of several"
+    default: "(not set)"
+  effective-policy:
+    description: "trace: the FILE of the policy in force, from openshell sandbox get --policy-only"
+    default: "(not set)"
+  policy-revision:
+    description: "trace: that policy's REVISION"
+    default: "(not set)"
+  image-digest:
+    description: "trace: the DIGEST of the image that ran"
+    default: "(not set)"
+  acs-decisions:
+    description: "trace: the FILE of the ACS layer's decisions: a JSON array or JSON Lines"
+    default: "(not set)"
   json:
     description: "print one JSON document on standard output (true or false)"
     default: "false"
@@ -20,6 +53,15 @@ inputs:
     default: "(not set)"
 
 outputs:
+  manifest-id:
+    description: "the id of the manifest that the run was under"
+    value: ${{ steps.signoff.outputs.manifest-id }}
+  sandbox-id:
+    description: "the id of the sandbox"
+    value: ${{ steps.signoff.outputs.sandbox-id }}
+  bundle-hash:
+    description: "the hash of the policy bundle in force"
+    value: ${{ steps.signoff.outputs.bundle-hash }}
   exit-code:
     description: "0 passed, 1 a check refused, 2 bad usage or unreadable input, 3 could not check"
     value: ${{ steps.signoff.outputs.exit-code || steps.install.outputs.exit-code }}
@@ -39,6 +81,17 @@ runs:
       env:
         BINARY: ${{ steps.install.outputs.binary }}
         SIGNOFF_INPUT_STEPS: ${{ inputs.steps }}
+        SIGNOFF_INPUT_CONFIG: ${{ inputs.config }}
+        SIGNOFF_INPUT_DIR: ${{ inputs.dir }}
+        SIGNOFF_INPUT_KEY: ${{ inputs.key }}
+        SIGNOFF_INPUT_ALLOW_PUBLIC_LOG: ${{ inputs.allow-public-log }}
+        SIGNOFF_INPUT_SIGNING_CONFIG: ${{ inputs.signing-config }}
+        SIGNOFF_INPUT_OCSF: ${{ inputs.ocsf }}
+        SIGNOFF_INPUT_SANDBOX_ID: ${{ inputs.sandbox-id }}
+        SIGNOFF_INPUT_EFFECTIVE_POLICY: ${{ inputs.effective-policy }}
+        SIGNOFF_INPUT_POLICY_REVISION: ${{ inputs.policy-revision }}
+        SIGNOFF_INPUT_IMAGE_DIGEST: ${{ inputs.image-digest }}
+        SIGNOFF_INPUT_ACS_DECISIONS: ${{ inputs.acs-decisions }}
         SIGNOFF_INPUT_JSON: ${{ inputs.json }}
         SIGNOFF_INPUT_OUTPUT_FILE: ${{ inputs.output-file }}
       run: exec "$BINARY" chain
