@@ -1,0 +1,126 @@
+package policy
+
+import (
+	"net/netip"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/signoff-ci/signoff/internal/policy/glob"
+)
+
+var (
+	hostName    = regexp.MustCompile(`^[A-Za-z0-9_.-]+$`)
+	hostPattern = regexp.MustCompile(`^[A-Za-z0-9_.*?\[\]!{},-]+$`)
+)
+
+// isHostName reports whether any connection can match a host that is not an address.
+func isHostName(host string) bool {
+	return !slices.Contains(strings.Split(host, "."), "") &&
+		(hostName.MatchString(host) || strings.Contains(host, "*") && hostPattern.MatchString(host))
+}
+
+// hostFault says what is wrong with an endpoint's host name or pattern, or "".
+func hostFault(host string) string {
+	labels := strings.Split(host, ".")
+	wild := strings.Contains(host, "*")
+	switch {
+	case strings.HasSuffix(host, "."):
+		return "ends in a dot, with which OpenShell accepts the rule and never loads it; remove the dot"
+	case strings.TrimSpace(host) == "" || len(host) > 255:
+		return "is blank or longer than any name"
+	case !wild:
+		return ""
+	case len(labels) < 3:
+		return "is too wide; a wildcard needs three labels, like *.example.com"
+	case strings.Contains(labels[0], "**") && labels[0] != "**",
+		slices.ContainsFunc(labels[1:], func(label string) bool { return strings.Contains(label, "*") && label != "*" }):
+		return "misplaces a wildcard; ** must be the whole first label, and a later * a whole label"
+	}
+	return ""
+}
+
+// NormalHost returns a host as it is compared: in lower case, and an IPv6 address without its brackets.
+func NormalHost(host string) string {
+	if strings.HasPrefix(host, "[") && strings.HasSuffix(host, "]") && strings.Contains(host, ":") {
+		host = host[1 : len(host)-1]
+	}
+	return strings.ToLower(host)
+}
+
+// hostGlob compiles a host, which is a pattern only if it holds a *. No host at all is any host.
+func hostGlob(host string) (*glob.Glob, error) {
+	switch {
+	case host == "":
+		return anyText, nil
+	case strings.Contains(host, "*"):
+		return glob.Dotted(NormalHost(host))
+	}
+	return glob.Literal(NormalHost(host)), nil
+}
+
+var anyText = glob.MustRegexp(`.*`)
+
+// HostsOverlap reports whether one name can match both hosts.
+func HostsOverlap(a, b string) bool {
+	overlap, _ := compareHosts(a, b)
+	return overlap
+}
+
+// HostWithin reports whether every name that matches inner matches outer.
+func HostWithin(inner, outer string) bool {
+	_, within := compareHosts(inner, outer)
+	return within
+}
+
+func compareHosts(a, b string) (overlap, within bool) {
+	a, b = NormalHost(a), NormalHost(b)
+	if a == b {
+		return true, true
+	}
+	// Most pairs differ in the fixed text at their ends, and need no automaton.
+	endA, endB := a[strings.LastIndexAny(a, "*?]}")+1:], b[strings.LastIndexAny(b, "*?]}")+1:]
+	if !strings.HasSuffix(endA, endB) && !strings.HasSuffix(endB, endA) {
+		return false, false
+	}
+	globA, errA := hostGlob(a)
+	globB, errB := hostGlob(b)
+	if errA != nil || errB != nil {
+		return true, false
+	}
+	return glob.Compare(globA, globB)
+}
+
+func parseAddress(host string) (netip.Addr, bool) {
+	address, err := netip.ParseAddr(NormalHost(host))
+	return address.Unmap(), err == nil
+}
+
+func parseNetwork(text string) (netip.Prefix, bool) {
+	text = strings.TrimSpace(text)
+	if address, err := netip.ParseAddr(text); err == nil {
+		return netip.PrefixFrom(address, address.BitLen()), true
+	}
+	network, err := netip.ParsePrefix(text)
+	return network.Masked(), err == nil
+}
+
+func networks(texts ...string) []netip.Prefix {
+	var parsed []netip.Prefix
+	for _, text := range texts {
+		if network, ok := parseNetwork(text); ok {
+			parsed = append(parsed, network)
+		}
+	}
+	return parsed
+}
+
+func holds(networks []netip.Prefix, address netip.Addr) bool {
+	return slices.ContainsFunc(networks, func(n netip.Prefix) bool { return n.Contains(address) })
+}
+
+// What OpenShell refuses whatever the policy says.
+var (
+	neverReached      = networks("127.0.0.0/8", "169.254.0.0/16", "0.0.0.0", "::1", "::", "fe80::/10")
+	controlPlanePorts = []int{2379, 2380, 6443, 10250, 10255}
+)

@@ -1,0 +1,129 @@
+package policy
+
+import "cmp"
+
+// tally is what a set of endpoints, all matching one process and destination, says about one request. The tally of a
+// union is the sum of the tallies, which lets a diff cover every chain of processes without listing the chains.
+type tally struct {
+	first     *target
+	doubted   *target
+	inspector *target
+	route     *target
+	http      votes
+	body      votes
+}
+
+func (t *target) tally(q *probe) tally {
+	s := tally{first: t}
+	if t.doubt != nil {
+		s.doubted = t
+	}
+	if t.Inspected() {
+		s.inspector = t
+	}
+	if q.verb == "" || q.malformed != nil {
+		return s
+	}
+	if s.inspector != nil && q.within(t.selector, false) {
+		s.route = t
+	}
+	if q.within(t.scope, false) {
+		s.http, s.body = t.httpVotes(q), t.bodyVotes(q)
+	}
+	return s
+}
+
+func (s *tally) add(other *tally) {
+	s.first, s.doubted = cmp.Or(s.first, other.first), cmp.Or(s.doubted, other.doubted)
+	s.inspector = cmp.Or(s.inspector, other.inspector)
+	if s.route == nil || other.route != nil && other.route.specificity > s.route.specificity {
+		s.route = other.route
+	}
+	s.http.add(other.http)
+	s.body.add(other.body)
+}
+
+func (v *votes) add(other votes) {
+	v.allow, v.deny, v.veto = cmp.Or(v.allow, other.allow), cmp.Or(v.deny, other.deny), cmp.Or(v.veto, other.veto)
+}
+
+func (t *target) decision(outcome Outcome, reason Reason) Decision {
+	return Decision{Outcome: outcome, Reason: reason, Place: t.At(""), Rule: t.rule, Endpoint: t.Endpoint}
+}
+
+func (c *test) decision(outcome Outcome, reason Reason) Decision {
+	return Decision{Outcome: outcome, Reason: reason, Place: Place{File: c.File, Line: c.Line},
+		Rule: c.target.rule, Endpoint: c.target.Endpoint, Matcher: c.Matcher}
+}
+
+func (s *tally) decide(q *probe) Decision {
+	switch {
+	case s.first == nil:
+		return Decision{Outcome: Blocked, Reason: NoEndpoint}
+	case s.doubted != nil:
+		d := s.doubted.decision(Undecided, NotUnderstood)
+		d.Place, d.complaint = s.doubted.doubt.Place, s.doubted.doubt.Message
+		return d
+	case s.inspector == nil:
+		return s.first.decision(Allowed, Uninspected)
+	case q.verb == "":
+		return s.first.decision(Allowed, Connected)
+	case q.malformed != nil:
+		d := s.inspector.decision(Blocked, Malformed)
+		d.complaint = q.malformed.Error()
+		return d
+	case s.route == nil:
+		return s.inspector.decision(Blocked, NoRoute)
+	}
+	d := s.decideRouted(q)
+	d.Route = s.route.Endpoint
+	return d
+}
+
+func (s *tally) decideRouted(q *probe) Decision {
+	readsBody, complaint := s.route.reads(q)
+	if complaint != "" {
+		d := s.route.decision(Blocked, Malformed)
+		d.complaint = complaint
+		return d
+	}
+	v := s.http
+	if readsBody {
+		v = s.body
+		v.add(s.http)
+	}
+	refused := Audited
+	if s.route.Enforcement == Enforce {
+		refused = Blocked
+	}
+	switch {
+	case v.deny != nil:
+		return v.deny.decision(refused, Denied)
+	case v.veto != nil:
+		return v.veto.decision(refused, NotAllowed)
+	case v.allow == nil:
+		return s.route.decision(refused, NotAllowed)
+	}
+	return v.allow.decision(Allowed, Granted)
+}
+
+// gist is all of a tally that can change a decision, without which rule said it.
+type gist struct {
+	matched, doubted, inspected bool
+	specificity                 int
+	protocol                    string
+	enforces, encodedSlash      bool
+	strictTools, operations     bool
+	http, body                  [3]bool
+}
+
+func (s *tally) gist() gist {
+	g := gist{matched: s.first != nil, doubted: s.doubted != nil, inspected: s.inspector != nil, http: s.http.gist(), body: s.body.gist()}
+	if r := s.route; r != nil {
+		g.specificity, g.protocol, g.enforces = r.specificity, r.Protocol, r.Enforcement == Enforce
+		g.encodedSlash, g.strictTools, g.operations = r.AllowEncodedSlash, r.strictToolNames(), r.operations
+	}
+	return g
+}
+
+func (v votes) gist() [3]bool { return [3]bool{v.allow != nil, v.deny != nil, v.veto != nil} }

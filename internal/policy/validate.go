@@ -1,0 +1,135 @@
+package policy
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/signoff-ci/signoff/internal/policy/glob"
+)
+
+const (
+	maxPaths         = 256
+	maxMiddlewares   = 10
+	maxHostSelectors = 32
+
+	// MaxEndpoints bounds the work of comparing endpoints in pairs. A policy that the gateway accepts has fewer.
+	MaxEndpoints = 5000
+)
+
+// Validate returns [Problems] for everything that would make OpenShell 0.1 refuse the policy, or fail to load it.
+func (p *Policy) Validate(origin Origin) error {
+	var ps Problems
+	if p.Version != 1 {
+		ps.Addf(p.At("version"), "a policy needs version: 1")
+	}
+	if p.Filesystem != nil {
+		p.Filesystem.validate(&ps)
+	}
+	if p.Landlock != nil {
+		ps.oneOf(p.Landlock.Place, "compatibility", p.Landlock.Compatibility, BestEffort, HardRequirement)
+	}
+	if p.Process != nil {
+		validateIdentity(&ps, p.Process.Place, "run_as_user", p.Process.User)
+		validateIdentity(&ps, p.Process.Place, "run_as_group", p.Process.Group)
+	}
+	endpoints := 0
+	for _, key := range p.Keys() {
+		rule := p.Rules[key]
+		if origin == Authored && IsProviderRule(key) {
+			ps.Addf(rule.Place, "the key %q begins with %s, which OpenShell keeps for providers; rename the rule", key, providerPrefix)
+		}
+		rule.validate(&ps, origin)
+		endpoints += len(rule.Endpoints)
+	}
+	if endpoints > MaxEndpoints {
+		ps.Addf(p.At("network_policies"), "%d endpoints are more than the limit of %d", endpoints, MaxEndpoints)
+		return ps.Err()
+	}
+	p.validateMiddlewares(&ps)
+	if len(ps) == 0 {
+		p.findAmbiguities(&ps)
+	}
+	return ps.Err()
+}
+
+func (r *Rule) validate(ps *Problems, origin Origin) {
+	for _, b := range r.Binaries {
+		if b.Path == "" {
+			ps.Addf(b.Place, "a binary needs a path")
+		}
+	}
+	for _, e := range r.Endpoints {
+		e.validate(ps, origin)
+	}
+}
+
+func (f *Filesystem) validate(ps *Problems) {
+	if count := len(f.ReadOnly) + len(f.ReadWrite); count > maxPaths {
+		ps.Addf(f.Place, "%d paths are more than OpenShell's limit of %d", count, maxPaths)
+	}
+	for _, g := range f.listed() {
+		switch {
+		case len(g.path) > glob.MaxLength:
+			ps.Addf(g.Place, "the path is longer than OpenShell's limit of %d bytes", glob.MaxLength)
+		case !strings.HasPrefix(g.path, "/"):
+			ps.Addf(g.Place, "the path %q must begin with /", g.path)
+		case slices.Contains(strings.Split(g.path, "/"), ".."):
+			ps.Addf(g.Place, "the path %q may not hold ..", g.path)
+		case g.write && strings.Trim(g.path, "/") == "":
+			ps.Addf(g.Place, "/ may not be writable; list the folders that the agent writes")
+		}
+	}
+}
+
+func validateIdentity(ps *Problems, in Place, key, value string) {
+	id, err := strconv.ParseUint(value, 10, 32)
+	if value != "" && value != "sandbox" && (err != nil || id == 0 || id == 1<<32-1) {
+		ps.Addf(in.At(key), "%s is %q; write sandbox, or an id from 1 to 4294967294 in quotes", key, value)
+	}
+}
+
+func (p *Policy) validateMiddlewares(ps *Problems) {
+	if len(p.Middlewares) > maxMiddlewares {
+		ps.Addf(p.At("network_middlewares"), "more than OpenShell's limit of %d middlewares", maxMiddlewares)
+		return
+	}
+	orders := map[int32]string{}
+	for _, key := range slices.Sorted(maps.Keys(p.Middlewares)) {
+		m := p.Middlewares[key]
+		if other, taken := orders[m.Order]; taken {
+			ps.Addf(m.At("order"), "the middlewares %s and %s both have order %d", other, key, m.Order)
+		}
+		orders[m.Order] = key
+		if key == "" || m.Middleware == "" || len(m.Hosts.Include) == 0 {
+			ps.Addf(m.Place, "a middleware needs a key, middleware and endpoints.include")
+		}
+		ps.oneOf(m.Place, "on_error", m.OnError, "fail_closed", failOpen)
+		patterns := slices.Concat(m.Hosts.Include, m.Hosts.Exclude)
+		if len(patterns) > maxHostSelectors {
+			ps.Addf(m.At("endpoints"), "more than OpenShell's limit of %d host patterns", maxHostSelectors)
+			continue
+		}
+		for _, pattern := range patterns {
+			if strings.ContainsAny(pattern, "{} \t") || slices.Contains(strings.Split(pattern, "."), "") {
+				ps.Addf(m.At("endpoints"), "%q is not a host pattern: it has braces, spaces or an empty label", pattern)
+			}
+		}
+		for rule, e := range p.Endpoints() {
+			if e.TLS == SkipTLS && m.OnError != failOpen && m.Hosts.maySelect(e.Host) {
+				ps.Addf(e.At("tls"), "rule %s has tls: skip, so the fail_closed middleware %s cannot see its requests", rule, key)
+			}
+		}
+	}
+}
+
+const failOpen = "fail_open"
+
+func (s HostSelector) maySelect(host string) bool {
+	return host != "" && slices.ContainsFunc(s.Include, func(include string) bool {
+		return HostsOverlap(include, host) && !slices.ContainsFunc(s.Exclude, func(exclude string) bool {
+			return HostWithin(host, exclude) || HostWithin(include, exclude)
+		})
+	})
+}
