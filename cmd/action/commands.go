@@ -3,6 +3,7 @@ package main
 import (
 	"github.com/signoff-ci/signoff/steps"
 	"github.com/signoff-ci/signoff/steps/chain"
+	"github.com/signoff-ci/signoff/steps/guard"
 	"github.com/signoff-ci/signoff/steps/keygen"
 	"github.com/signoff-ci/signoff/steps/revoke"
 	"github.com/signoff-ci/signoff/steps/trace"
@@ -25,6 +26,7 @@ func commands() []steps.Command {
 
 		// Running.
 		trace.Command,
+		guard.Command,
 
 		// Judging.
 

@@ -25,7 +25,7 @@ const (
 	transferTimeout = 10 * time.Minute
 )
 
-// Client runs the openshell command on PATH. The zero value is ready to use.
+// Client runs the openshell command that [Locate] finds. The zero value is ready to use.
 type Client struct {
 	Timeout time.Duration // for a call that should answer at once; 0 means [DefaultTimeout]
 }
@@ -37,6 +37,7 @@ type call struct {
 	label          string // names the call in errors, which never show arguments
 	timeout        time.Duration
 	env            []string // added to this process's
+	secrets        []string // left out of the program's message
 	stdout, stderr io.Writer
 }
 
@@ -75,8 +76,12 @@ func (c Client) timeout() time.Duration {
 
 // command prepares a call of openshell. Its label is the subcommand, which is fixed text.
 func (c Client) command(subcommand string, args ...string) call {
+	program, err := Locate(CLI)
+	if err != nil {
+		program = CLI // running it gives the error
+	}
 	return call{
-		program: "openshell", label: "openshell " + subcommand,
+		program: program, label: "openshell " + subcommand,
 		args: append(strings.Fields(subcommand), args...), timeout: c.timeout(),
 	}
 }
@@ -141,8 +146,12 @@ func (k call) run(ctx context.Context) error {
 		if printed, ok := k.stdout.(*capped); ok && message.kept.Len() == 0 {
 			message = printed
 		}
-		return fault.Unavailablef("%w", &exitError{k.label, exit.ExitCode(), oneLine(message.kept.Bytes())})
-	case errors.Is(err, exec.ErrNotFound) && k.program == "openshell":
+		text := message.kept.Bytes()
+		for _, secret := range k.secrets {
+			text = bytes.ReplaceAll(text, []byte(secret), []byte("***"))
+		}
+		return fault.Unavailablef("%w", &exitError{k.label, exit.ExitCode(), oneLine(text)})
+	case errors.Is(err, exec.ErrNotFound) && k.program == CLI:
 		return fault.WithHint(fault.Unavailablef("%w", err), "%s", InstallHint)
 	}
 	return fault.Unavailablef("%s: %w", k.label, err)

@@ -11,7 +11,7 @@ import (
 // ErrNoGateway is what [Client.Connect] wraps when no gateway is registered or selected.
 var ErrNoGateway = errors.New("no OpenShell gateway is registered")
 
-// Gateway is a gateway that answered.
+// Gateway is the active gateway.
 type Gateway struct {
 	Name    string
 	Version string // may be ""
@@ -28,6 +28,7 @@ type status struct {
 }
 
 // Connect checks that the active gateway answers and accepts this user. The command exits 0 whether or not it does.
+// A gateway that is registered has its name returned even with an error.
 func (c Client) Connect(ctx context.Context) (Gateway, error) {
 	var s status
 	if err := c.command("status", "-o", "json").decode(ctx, &s); err != nil {
@@ -40,17 +41,22 @@ func (c Client) Connect(ctx context.Context) (Gateway, error) {
 }
 
 func (s status) gateway() (Gateway, error) {
+	gateway := Gateway{Name: s.Gateway, Version: strings.TrimPrefix(s.Version, "v")}
 	switch state := strings.ToLower(s.Status); {
 	case state == "not_configured":
 		return Gateway{}, fault.WithHint(fault.Unavailablef("%w", ErrNoGateway),
 			"start one with: signoff gateway; or register one that runs already with: openshell gateway add URL")
 	case strings.EqualFold(s.Authentication.Status, "failed"):
-		return Gateway{}, fault.WithHint(fault.Unavailablef("gateway %q refused this user's credentials", s.Gateway),
+		return gateway, fault.WithHint(fault.Unavailablef("gateway %q refused this user's credentials", s.Gateway),
 			"sign in again with: openshell gateway login")
 	case state != "connected":
 		reason := strings.TrimSuffix(s.Status+": "+oneLine([]byte(s.Error)), ": ")
-		return Gateway{}, fault.WithHint(fault.Unavailablef("gateway %q is registered but not reachable (%s)", s.Gateway, reason),
-			"start it with: signoff gateway; or, if systemd runs it: systemctl --user restart openshell-gateway")
+		restart := "systemctl --user restart openshell-gateway"
+		if s.Gateway == OwnGateway {
+			restart = "signoff gateway"
+		}
+		return gateway, fault.WithHint(fault.Unavailablef("gateway %q is registered but not reachable (%s)", s.Gateway, reason),
+			"openshell gateway add only registers one; start it where it runs with: %s", restart)
 	}
-	return Gateway{Name: s.Gateway, Version: strings.TrimPrefix(s.Version, "v")}, nil
+	return gateway, nil
 }

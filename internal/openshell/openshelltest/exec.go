@@ -128,7 +128,7 @@ func (v *invocation) log(s *Sandbox, class int, message string, fields object) {
 	if err != nil {
 		panic(err)
 	}
-	s.Log = append(s.Log, LogLine{At: now, Text: stamp + " OCSF-JSON " + string(text), Event: string(text)})
+	s.Log = append(s.Log, LogLine{At: now, Text: stamp + " OCSF-JSON " + string(text)})
 	shipped, err := os.OpenFile(filepath.Join(v.dir, shippedLog), os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600)
 	if err != nil {
 		panic(err)

@@ -24,7 +24,7 @@ func (v *invocation) status() error {
 	if v.Status == "not_configured" {
 		return v.print(object{"status": v.Status})
 	}
-	s := object{"gateway": "openshell", "server": endpoint, "status": v.Status, "authentication": object{"status": "authenticated"}}
+	s := object{"gateway": v.GatewayName, "server": endpoint, "status": v.Status, "authentication": object{"status": "authenticated"}}
 	if v.AuthFailed {
 		s["authentication"] = object{"status": "failed"}
 	}
@@ -36,18 +36,16 @@ func (v *invocation) status() error {
 	return v.print(s)
 }
 
-func (v *invocation) gatewayList() error {
-	if _, err := v.parseJSON(0, 0); err != nil {
-		return err
+func (v *invocation) gatewaySelect() error {
+	operands, _, err := v.parse(1, 1)
+	if err == nil && operands[0] != v.GatewayName {
+		return errors.New("unknown gateway")
 	}
-	if v.Status == "not_configured" {
-		return v.print([]object{})
-	}
-	return v.print([]object{{"name": "openshell", "endpoint": endpoint, "auth": "mtls", "active": true, "is_remote": v.Remote}})
+	return err
 }
 
 func (v *invocation) gatewayAdd() error {
-	v.String("name", "", "")
+	name := v.String("name", "", "")
 	v.Bool("local", false, "")
 	if _, _, err := v.parse(1, 1); err != nil {
 		return err
@@ -55,7 +53,7 @@ func (v *invocation) gatewayAdd() error {
 	if v.Status != "not_configured" {
 		return errors.New("gateway already exists")
 	}
-	if v.Status = "disconnected"; v.Started {
+	if v.GatewayName, v.Status = *name, "disconnected"; v.Started {
 		v.Status = "connected"
 	}
 	return nil

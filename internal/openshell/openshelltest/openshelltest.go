@@ -49,7 +49,7 @@ func New(t testing.TB, changes ...func(*State)) *Fake {
 		f.check(os.WriteFile(filepath.Join(f.Bin, program), f.Script(program), 0o755))
 	}
 	f.Update(func(s *State) {
-		*s = State{Version: "0.1.5", Status: "connected", AuditExport: true, Engine: "docker"}
+		*s = State{Version: "0.1.5", GatewayName: "openshell", Status: "connected", AuditExport: true, Engine: "docker"}
 		for _, change := range changes {
 			change(s)
 		}

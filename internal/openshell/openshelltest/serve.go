@@ -40,7 +40,7 @@ func usagef(format string, args ...any) error {
 var offline = map[string]func(*invocation) error{
 	"openshell --version":              (*invocation).version,
 	"openshell status":                 (*invocation).status,
-	"openshell gateway list":           (*invocation).gatewayList,
+	"openshell gateway select":         (*invocation).gatewaySelect,
 	"openshell gateway add":            (*invocation).gatewayAdd,
 	"openshell-gateway generate-certs": (*invocation).generateCerts,
 	"openshell-gateway --port":         (*invocation).startGateway,

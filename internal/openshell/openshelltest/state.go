@@ -17,6 +17,7 @@ const shippedLog = "shipped.jsonl"
 type State struct {
 	Version        string // what --version prints after the name
 	GatewayVersion string // "" means Version
+	GatewayName    string
 	Status         string // connected, connected_http, error, disconnected or not_configured
 	AuthFailed     bool
 	Remote         bool // the gateway's containers are on another machine
@@ -94,9 +95,8 @@ type Sandbox struct {
 
 // LogLine is one line of the supervisor's standard error.
 type LogLine struct {
-	At    time.Time
-	Text  string
-	Event string // its JSON, if it has any
+	At   time.Time
+	Text string
 }
 
 // Call is one run of a program.
