@@ -1,12 +1,8 @@
 package pyjson
 
 import (
-	"bytes"
-	"encoding/binary"
 	"errors"
 	"fmt"
-	"math"
-	"slices"
 )
 
 // The limits on one document.
@@ -55,12 +51,6 @@ type node struct {
 	canonical   bool // source can be printed as it is
 }
 
-// member is a node to be sorted. The first eight bytes of its key settle most comparisons.
-type member struct {
-	prefix uint64
-	node   int32
-}
-
 // Parse reads text, which must be one JSON value. It refuses what Python would refuse or could not print again, and
 // repeated keys.
 func (p *Parser) Parse(text []byte) (Value, error) {
@@ -87,8 +77,9 @@ func (p *Parser) value(i int, name span, depth int) int {
 		return p.failf(i, "more than the limit of %d values", MaxValues)
 	}
 	index := len(p.nodes)
-	p.nodes = append(p.nodes, node{name: name})
+	p.nodes = append(p.nodes, node{})
 	n := &p.nodes[index]
+	n.name = name // apart from the append, which would build the node on the stack and stall on copying it
 	switch p.buf[i] {
 	case '"':
 		n.kind = String
@@ -174,39 +165,6 @@ func (p *Parser) object(i, index, depth int) int {
 			return p.unexpected(i)
 		}
 	}
-}
-
-// link chains an object's members in order of key, which also brings a repeated key to light.
-func (p *Parser) link(end, index int, members []member) int {
-	if !slices.IsSortedFunc(members, p.compare) {
-		p.irregular++
-		slices.SortFunc(members, p.compare)
-	}
-	p.nodes[index].first = members[0].node
-	for i, m := range members[1:] {
-		before := members[i]
-		if before.prefix == m.prefix && p.compare(before, m) == 0 {
-			again := p.nodes[max(before.node, m.node)]
-			return p.failf(int(again.source.start), "duplicate key %.60q", p.bytes(again.name))
-		}
-		p.nodes[before.node].next = m.node
-	}
-	return end
-}
-
-func (p *Parser) prefix(name span) uint64 {
-	word := binary.BigEndian.Uint64(p.buf[name.start:])
-	return word &^ (math.MaxUint64 >> uint(8*min(name.end-name.start, 8)))
-}
-
-func (p *Parser) compare(a, b member) int {
-	switch {
-	case a.prefix < b.prefix:
-		return -1
-	case a.prefix > b.prefix:
-		return 1
-	}
-	return bytes.Compare(p.bytes(p.nodes[a.node].name), p.bytes(p.nodes[b.node].name))
 }
 
 func (p *Parser) space(i int) int {
