@@ -1,0 +1,31 @@
+version: 2
+project_name: signoff
+
+builds:
+  - main: ./cmd/action
+    binary: signoff
+    targets: [linux_amd64, linux_arm64, darwin_amd64, darwin_arm64]
+    env: [CGO_ENABLED=0]
+    flags: [-trimpath]
+    ldflags: ["-s -w -X github.com/signoff-ci/signoff/internal/version.release=v{{ .Version }}"]
+    mod_timestamp: "{{ .CommitTimestamp }}"
+
+archives:
+  # steps/install.sh picks an archive by the end of this name.
+  - name_template: "signoff_{{ .Version }}_{{ .Os }}_{{ .Arch }}"
+    formats: [tar.gz]
+    files: [LICENSE, README.md, docs/*.md]
+
+checksum:
+  name_template: checksums.txt
+
+sboms:
+  - artifacts: archive
+    args: [$artifact, --output, spdx-json=$document]
+    env: [SYFT_CHECK_FOR_APP_UPDATE=false]
+
+# .github/workflows/release.yml publishes, from a job that builds nothing.
+release:
+  disable: true
+changelog:
+  disable: true
