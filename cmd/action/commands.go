@@ -5,6 +5,7 @@ import (
 	"github.com/signoff-ci/signoff/steps/chain"
 	"github.com/signoff-ci/signoff/steps/guard"
 	"github.com/signoff-ci/signoff/steps/keygen"
+	"github.com/signoff-ci/signoff/steps/ledger"
 	"github.com/signoff-ci/signoff/steps/revoke"
 	"github.com/signoff-ci/signoff/steps/trace"
 )
@@ -33,6 +34,11 @@ func commands() []steps.Command {
 		// Policies.
 
 		// The ledger.
+		ledger.ImportCommand,
+		ledger.ListCommand,
+		ledger.VerifyCommand,
+
+		// CI.
 	}
 	return append(all, chain.Command(all))
 }
