@@ -18,11 +18,15 @@ func verifyProvenance(image *Image, bundle []byte, signer signing.Identity, trus
 	if err != nil {
 		return Origin{}, err
 	}
+	return checkOrigin(verified)
+}
+
+func checkOrigin(verified *signing.Verified) (Origin, error) {
 	origin, started, err := readOrigin(verified.Predicate)
 	if err != nil {
 		return Origin{}, fault.Refusef("not SLSA v1 provenance: %w", err)
 	}
-	if signer.Keyless() {
+	if verified.Signer.Keyless() {
 		if differences := contradictions(origin, started, verified); len(differences) > 0 {
 			return Origin{}, fault.WithHint(fault.Refusef("it contradicts its certificate: %s", strings.Join(differences, "; ")),
 				"the job that signed it misstated its source; build the image again from a workflow you trust")
@@ -46,6 +50,7 @@ func readOrigin(predicateJSON []byte) (Origin, *workflow, error) {
 	if definition.BuildType == "" || origin.BuilderID == "" {
 		return Origin{}, nil, fmt.Errorf("it needs a buildType and a builder id, and has %q and %q", definition.BuildType, origin.BuilderID)
 	}
+	var bases []digest.Digest
 	for _, dependency := range definition.ResolvedDependencies {
 		commit := cmp.Or(dependency.Digest["gitCommit"], dependency.Digest["sha1"])
 		if external.Source == dependency.URI {
@@ -60,9 +65,12 @@ func readOrigin(predicateJSON []byte) (Origin, *workflow, error) {
 			}
 		}
 		base := digest.NewDigestFromEncoded(digest.SHA256, dependency.Digest["sha256"])
-		if dependency.Name == baseDependency && origin.BaseDigest == "" && base.Validate() == nil {
-			origin.BaseDigest = base
+		if dependency.Name == baseDependency && base.Validate() == nil {
+			bases = append(bases, base)
 		}
+	}
+	if len(bases) == 1 { // of several stages or platforms, none is the base
+		origin.BaseDigest = bases[0]
 	}
 	return origin, external.Workflow, nil
 }

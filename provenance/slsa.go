@@ -91,15 +91,8 @@ func (b Build) predicate(signer *signing.Signer, image Pushed) slsa.ProvenancePr
 	return slsa.ProvenancePredicate{BuildDefinition: definition, RunDetails: slsa.ProvenanceRunDetails{
 		// Only the certificate knows which reusable workflow is running.
 		Builder:       slsa.Builder{ID: cmp.Or(signer.Identity().Subject, builder)},
-		BuildMetadata: slsa.BuildMetadata{InvocationID: cmp.Or(claims.RunURL, invocation(job))},
+		BuildMetadata: slsa.BuildMetadata{InvocationID: cmp.Or(claims.RunURL, job.RunURL)},
 	}}
-}
-
-func invocation(job ci.Job) string {
-	if job.System == ci.GitHub && job.RunID != "" {
-		return job.RepositoryURL() + "/actions/runs/" + job.RunID + "/attempts/" + cmp.Or(job.Attempt, "1")
-	}
-	return job.RunURL
 }
 
 // dependencies lists the source first, as readers of GitHub's shape expect.

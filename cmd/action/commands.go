@@ -4,6 +4,7 @@ import (
 	"github.com/signoff-ci/signoff/steps"
 	"github.com/signoff-ci/signoff/steps/chain"
 	"github.com/signoff-ci/signoff/steps/guard"
+	"github.com/signoff-ci/signoff/steps/image"
 	"github.com/signoff-ci/signoff/steps/keygen"
 	"github.com/signoff-ci/signoff/steps/ledger"
 	"github.com/signoff-ci/signoff/steps/revoke"
@@ -21,6 +22,7 @@ func commands() []steps.Command {
 		// Preparing OpenShell.
 
 		// Building.
+		image.Command,
 
 		// Approving.
 		revoke.Command,

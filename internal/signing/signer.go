@@ -10,6 +10,7 @@ import (
 	"encoding/base64"
 
 	"github.com/go-json-experiment/json/jsontext"
+	protobundle "github.com/sigstore/protobuf-specs/gen/pb-go/bundle/v1"
 	protocommon "github.com/sigstore/protobuf-specs/gen/pb-go/common/v1"
 	"github.com/sigstore/sigstore-go/pkg/bundle"
 	"github.com/sigstore/sigstore-go/pkg/sign"
@@ -62,21 +63,33 @@ func (s *Signer) Sign(ctx context.Context, subjects []Subject, predicateType str
 	if err != nil {
 		return nil, err
 	}
-	return s.bundle(ctx, &sign.DSSEData{Data: payload, PayloadType: bundle.IntotoMediaType})
+	return s.bundleJSON(ctx, &sign.DSSEData{Data: payload, PayloadType: bundle.IntotoMediaType})
 }
 
 // SignMessage returns a Sigstore bundle that holds a detached signature over message.
 func (s *Signer) SignMessage(ctx context.Context, message []byte) ([]byte, error) {
-	return s.bundle(ctx, &sign.PlainData{Data: message})
+	return s.bundleJSON(ctx, &sign.PlainData{Data: message})
 }
 
-func (s *Signer) bundle(ctx context.Context, content sign.Content) ([]byte, error) {
+func (s *Signer) bundleJSON(ctx context.Context, content sign.Content) ([]byte, error) {
+	b, err := s.bundle(ctx, content)
+	if err != nil {
+		return nil, err
+	}
+	return marshalBundle(b)
+}
+
+func (s *Signer) bundle(ctx context.Context, content sign.Content) (*protobundle.Bundle, error) {
 	options := s.services
 	options.Context = ctx
 	b, err := sign.Bundle(content, s.keypair, options)
 	if err != nil {
 		return nil, fault.Unavailablef("signing as %s: %w", s.identity, err)
 	}
+	return b, nil
+}
+
+func marshalBundle(b *protobundle.Bundle) ([]byte, error) {
 	text, err := protojson.Marshal(b)
 	if err != nil {
 		return nil, err

@@ -21,7 +21,7 @@ var Command = steps.Define(steps.Spec{
 	Summary: "Make an Ed25519 key pair",
 	Details: "Writes PREFIX.key and PREFIX.pub in the formats that cosign uses, and overwrites nothing. The private key " +
 		"is encrypted with the password in " + steps.PasswordVariable + ", which may be empty.",
-	Example: "signoff keygen --out approver",
+	Example: "  signoff keygen --out approver",
 }, Run)
 
 // Options says where the keys go.

@@ -1,0 +1,196 @@
+package provenance
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/google/go-containerregistry/pkg/name"
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/layout"
+	"github.com/opencontainers/go-digest"
+
+	"github.com/signoff-ci/signoff/internal/fault"
+)
+
+// Engine is a program that builds from a Containerfile.
+type Engine string
+
+// The engines, in the order that [FindEngine] tries them.
+const (
+	Docker  Engine = "docker"
+	Podman  Engine = "podman"
+	Buildah Engine = "buildah"
+)
+
+// FindEngine returns the first engine that works here.
+func FindEngine(ctx context.Context) (Engine, error) {
+	works := func(engine Engine, args ...string) bool {
+		ctx, cancel := context.WithTimeout(ctx, 20*time.Second)
+		defer cancel()
+		return engine.run(ctx, nil, args...) == nil
+	}
+	switch {
+	case works(Docker, "buildx", "version") && works(Docker, "version"): // the second needs the daemon
+		return Docker, nil
+	case works(Podman, "version"):
+		return Podman, nil
+	case works(Buildah, "version"):
+		return Buildah, nil
+	}
+	return "", fault.WithHint(fault.Unavailablef("no container engine works here: tried docker buildx, podman and buildah"),
+		"install one, or build with image.base and image.files, which need none")
+}
+
+// run gives the engine no input, and time to clean up when it is interrupted.
+func (e Engine) run(ctx context.Context, output io.Writer, args ...string) error {
+	cmd := exec.CommandContext(ctx, string(e), args...)
+	cmd.Stdout, cmd.Stderr = output, output
+	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(syscall.SIGTERM) }, 5*time.Second
+	err := cmd.Run()
+	switch {
+	case err == nil:
+		return nil
+	case ctx.Err() != nil:
+		return fmt.Errorf("%s %s: %w", e, args[0], ctx.Err())
+	case errors.Is(err, exec.ErrNotFound):
+		return fault.WithHint(fault.Unavailablef("%s is not installed", e), "install it, or choose another --engine")
+	}
+	return fault.WithHint(fmt.Errorf("%s %s failed: %w", e, args[0], err), "its output above says why")
+}
+
+// Recipe is an image that an engine builds.
+type Recipe struct {
+	Engine        Engine
+	Containerfile string
+	Context       string
+	Args          map[string]string
+	Platforms     []v1.Platform
+	Created       time.Time // zero leaves it to the engine
+	Output        io.Writer
+}
+
+// Build builds and pushes an image, and returns it with the base images that the engine reports.
+func (r *Registry) Build(ctx context.Context, tag name.Tag, recipe Recipe) (Pushed, []Material, error) {
+	work, err := os.MkdirTemp("", "signoff-image-")
+	if err != nil {
+		return Pushed{}, nil, err
+	}
+	defer os.RemoveAll(work)
+	r.progressf("Building %s with %s", recipe.Containerfile, recipe.Engine)
+	if recipe.Engine == Docker {
+		return r.buildWithBuildx(ctx, tag, recipe, work)
+	}
+	artifact, err := recipe.buildLayout(ctx, work)
+	if err != nil {
+		return Pushed{}, nil, err
+	}
+	image, err := r.Push(ctx, tag, artifact)
+	return image, annotatedBases(image), err
+}
+
+// arguments completes a build command with what every engine spells alike.
+func (recipe Recipe) arguments(args ...string) []string {
+	args = append(args, "--file="+recipe.Containerfile)
+	for _, key := range slices.Sorted(maps.Keys(recipe.Args)) {
+		args = append(args, "--build-arg="+key+"="+recipe.Args[key])
+	}
+	for _, platform := range recipe.Platforms {
+		args = append(args, "--platform="+platform.String())
+	}
+	return append(args, "--", recipe.Context)
+}
+
+// buildLayout has podman or buildah write the image to disk, so that it is pushed with our logins and retries.
+func (recipe Recipe) buildLayout(ctx context.Context, work string) (Artifact, error) {
+	local := "localhost/signoff-" + strings.ToLower(rand.Text())
+	build, export, remove := []string{"build", "--tag=" + local}, []string{"push"}, []string{"rmi", local}
+	if len(recipe.Platforms) > 1 {
+		build, export, remove = []string{"build", "--manifest=" + local}, []string{"manifest", "push", "--all"}, []string{"manifest", "rm", local}
+	}
+	if !recipe.Created.IsZero() {
+		build = append(build, "--timestamp="+strconv.FormatInt(recipe.Created.Unix(), 10))
+	}
+	if err := recipe.Engine.run(ctx, recipe.Output, recipe.arguments(build...)...); err != nil {
+		return nil, err
+	}
+	defer func() { _ = recipe.Engine.run(ctx, nil, remove...) }() // a leftover costs only disk
+	if err := recipe.Engine.run(ctx, recipe.Output, append(export, "--quiet", local, "oci:"+work)...); err != nil {
+		return nil, err
+	}
+	index, err := layout.ImageIndexFromPath(work)
+	if err != nil {
+		return nil, fmt.Errorf("reading what %s built: %w", recipe.Engine, err)
+	}
+	contents, err := index.IndexManifest()
+	switch {
+	case err != nil:
+		return nil, err
+	case len(contents.Manifests) != 1:
+		return nil, fmt.Errorf("%s wrote %d images in place of one", recipe.Engine, len(contents.Manifests))
+	case contents.Manifests[0].MediaType.IsIndex():
+		return index.ImageIndex(contents.Manifests[0].Digest)
+	}
+	return index.Image(contents.Manifests[0].Digest)
+}
+
+// annotatedBases reads the last stage's base, which podman and buildah note in each manifest.
+func annotatedBases(image Pushed) []Material {
+	var bases []Material
+	for _, d := range slices.Sorted(maps.Keys(image.Manifests)) {
+		m, _ := parseManifest(image.Manifests[d]) // Resolve has done it once
+		base := Material{m.Annotations["org.opencontainers.image.base.name"], digest.Digest(m.Annotations["org.opencontainers.image.base.digest"])}
+		if base.Digest.Validate() == nil && !slices.Contains(bases, base) {
+			bases = append(bases, base)
+		}
+	}
+	return bases
+}
+
+// buildWithBuildx lets buildx push, since its default driver cannot write an image to disk.
+func (r *Registry) buildWithBuildx(ctx context.Context, tag name.Tag, recipe Recipe, work string) (Pushed, []Material, error) {
+	file := filepath.Join(work, "metadata.json")
+	args := recipe.arguments("buildx", "build", "--push", "--progress=plain", "--tag="+tag.Name(), "--metadata-file="+file)
+	if err := Docker.run(ctx, recipe.Output, args...); err != nil {
+		return Pushed{}, nil, err
+	}
+	var metadata struct {
+		Digest     digest.Digest `json:"containerimage.digest"`
+		Provenance struct {
+			Materials []struct {
+				URI    string            `json:"uri"`
+				Digest map[string]string `json:"digest"`
+			} `json:"materials"`
+		} `json:"buildx.build.provenance"`
+	}
+	text, err := os.ReadFile(file)
+	if err := cmp.Or(err, json.Unmarshal(text, &metadata), metadata.Digest.Validate()); err != nil {
+		return Pushed{}, nil, fmt.Errorf("docker buildx did not say which digest it pushed: %w", err)
+	}
+	var bases []Material
+	for _, material := range metadata.Provenance.Materials {
+		// pkg:docker/NAME@TAG?platform=...
+		purl, isImage := strings.CutPrefix(material.URI, "pkg:docker/")
+		purl, _, _ = strings.Cut(purl, "?")
+		reference, err := url.PathUnescape(strings.Replace(purl, "@", ":", 1))
+		if d := digest.NewDigestFromEncoded(digest.SHA256, material.Digest["sha256"]); isImage && err == nil && d.Validate() == nil {
+			bases = append(bases, Material{reference, d})
+		}
+	}
+	image, err := r.Resolve(ctx, tag.Digest(metadata.Digest.String()))
+	return image, bases, err
+}

@@ -1,0 +1,213 @@
+package provenance
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/google/go-containerregistry/pkg/name"
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/remote"
+	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
+	"github.com/opencontainers/go-digest"
+
+	"github.com/signoff-ci/signoff/internal/fault"
+	"github.com/signoff-ci/signoff/internal/version"
+)
+
+const maxAttempts = 4
+
+// firstPause is the wait before the second attempt. It triples each time.
+var firstPause = 300 * time.Millisecond
+
+// Registry talks to container registries with the user's usual logins, and tries again after passing faults. A
+// registry that cannot be reached or refuses the login is [fault.Unavailable]. It is not for concurrent use.
+type Registry struct {
+	progressf func(format string, args ...any)
+	keychain  *logins
+	transport *guard
+}
+
+// NewRegistry returns a client that reports what it does to progressf.
+func NewRegistry(progressf func(format string, args ...any)) *Registry {
+	return &Registry{progressf: progressf, keychain: &logins{}, transport: newGuard()}
+}
+
+// options turns the library's own retries off: they ignore Retry-After, and miss a reply that is cut short.
+func (r *Registry) options(ctx context.Context, more ...remote.Option) []remote.Option {
+	return append(more, remote.WithContext(ctx), remote.WithAuthFromKeychain(r.keychain), remote.WithTransport(r.transport),
+		remote.WithUserAgent("signoff/"+version.String()), remote.WithRetryBackoff(remote.Backoff{Steps: 1}), remote.WithRetryStatusCodes())
+}
+
+// retry runs an operation that is safe to repeat. Each attempt logs in anew, which also replaces an expired token.
+func (r *Registry) retry(ctx context.Context, what string, operation func() error) error {
+	pause := firstPause
+	for attempt := 1; ; attempt++ {
+		err := operation()
+		if err == nil {
+			return nil
+		}
+		if ctx.Err() != nil {
+			return fmt.Errorf("%s: %w", what, ctx.Err())
+		}
+		wait := max(pause, r.transport.takeRetryAfter())
+		again, err := attempt < attemptsFor(err), explain(what, err)
+		if !again {
+			return err
+		}
+		if wait > maxRetryAfter {
+			return fault.WithHint(err, "the registry asks for a pause of %s; try again then", wait.Round(time.Second))
+		}
+		r.progressf("%v; trying again in %s", err, wait.Round(time.Millisecond))
+		select {
+		case <-ctx.Done():
+			return fmt.Errorf("%s: %w", what, ctx.Err())
+		case <-time.After(wait):
+		}
+		pause *= 3
+		r.keychain.Clear()
+	}
+}
+
+// errUnlisted is a write that another writer undid.
+var errUnlisted = errors.New("the registry does not list what was just attached; another job may be writing to the same image")
+
+// attemptsFor says how often an operation that fails in this way is worth running.
+func attemptsFor(err error) int {
+	network, isNetwork := errors.AsType[net.Error](err)
+	switch code := status(err); {
+	case code == http.StatusUnauthorized, isNetwork && network.Timeout():
+		return 2
+	case code == http.StatusTooManyRequests, code == http.StatusRequestTimeout, code >= http.StatusInternalServerError:
+		return maxAttempts
+	case code != 0:
+		return 1
+	}
+	for _, passing := range []error{errUnlisted, io.EOF, io.ErrUnexpectedEOF, net.ErrClosed, syscall.ECONNRESET, syscall.ECONNREFUSED, syscall.EPIPE} {
+		if errors.Is(err, passing) {
+			return maxAttempts
+		}
+	}
+	if _, ok := errors.AsType[*url.Error](err); ok {
+		return 2
+	}
+	return 1
+}
+
+// status returns the HTTP status with which a registry refused, or 0.
+func status(err error) int {
+	if reply, ok := errors.AsType[*transport.Error](err); ok {
+		return reply.StatusCode
+	}
+	return 0
+}
+
+// answer is a registry's refusal without its URL or free-form body, either of which may hold a token.
+type answer struct{ reply *transport.Error }
+
+func (a answer) Unwrap() error { return a.reply }
+
+func (a answer) Error() string {
+	words := []string{fmt.Sprintf("the registry answered %d %s", a.reply.StatusCode, http.StatusText(a.reply.StatusCode))}
+	for _, diagnostic := range a.reply.Errors[:min(len(a.reply.Errors), 3)] {
+		words = append(words, fmt.Sprintf("%.200s", diagnostic.Message))
+	}
+	return strings.Join(words, ": ")
+}
+
+func explain(what string, err error) error {
+	if reply, ok := errors.AsType[*transport.Error](err); ok {
+		err = answer{reply}
+	} else if failure, ok := errors.AsType[*url.Error](err); ok {
+		err = failure.Err // a redirect's URL holds a signed query
+	}
+	switch status(err) {
+	case http.StatusNotFound:
+		return fault.WithHint(fmt.Errorf("%s: %w", what, err), "check the name, and that the image was pushed")
+	case http.StatusUnauthorized, http.StatusForbidden:
+		return fault.WithHint(fault.Unavailablef("%s: %w", what, err), "log in with docker login or podman login, as a user who may do this")
+	}
+	return fault.WithHint(fault.Unavailablef("%s: %w", what, err), "check that the registry is up and reachable, and run the step again")
+}
+
+func (r *Registry) get(ctx context.Context, ref name.Reference) (found *remote.Descriptor, err error) {
+	err = r.retry(ctx, "reading "+ref.Name(), func() error {
+		found, err = remote.Get(ref, r.options(ctx)...)
+		return err
+	})
+	return found, err
+}
+
+// Resolve looks a reference up, once, and reads the image's manifests by digest.
+func (r *Registry) Resolve(ctx context.Context, ref name.Reference) (Pushed, error) {
+	top, err := r.get(ctx, ref)
+	if _, byDigest := ref.(name.Digest); byDigest && status(err) == http.StatusNotFound {
+		return Pushed{}, fault.WithHint(fmt.Errorf("%s: the registry has no such manifest; this may be an image ID, which is the digest of a config", ref.Name()),
+			"use the digest that the push printed, or a tag")
+	}
+	if err != nil {
+		return Pushed{}, err
+	}
+	image := Pushed{Repository: ref.Context(), Digest: digestOf(top.Descriptor)}
+	image.Manifests = map[digest.Digest][]byte{image.Digest: top.Manifest}
+	_, err = platformsOf(image.Digest, func(d digest.Digest) ([]byte, error) {
+		if image.Manifests[d] == nil {
+			child, err := r.get(ctx, image.Repository.Digest(d.String()))
+			if err != nil {
+				return nil, err
+			}
+			image.Manifests[d] = child.Manifest
+		}
+		return image.Manifests[d], nil
+	})
+	return image, err
+}
+
+// Artifact is an image or an index that is ready to push.
+type Artifact interface {
+	remote.Taggable
+	Digest() (v1.Hash, error)
+}
+
+// Push uploads an artifact under a tag, and reads it back by the digest of what was sent: the tag may move at once.
+func (r *Registry) Push(ctx context.Context, tag name.Tag, artifact Artifact) (Pushed, error) {
+	hash, err := artifact.Digest()
+	if err != nil {
+		return Pushed{}, err
+	}
+	r.progressf("Pushing %s", tag.Name())
+	err = r.retry(ctx, "pushing "+tag.Name(), func() error {
+		updates, stop := r.meter()
+		defer stop()
+		return remote.Push(tag, artifact, r.options(ctx, remote.WithProgress(updates))...)
+	})
+	if err != nil {
+		return Pushed{}, err
+	}
+	return r.Resolve(ctx, tag.Digest(hash.String()))
+}
+
+// meter reports a long upload every few seconds.
+func (r *Registry) meter() (updates chan v1.Update, stop func()) {
+	const interval, mebibyte = 3 * time.Second, 1 << 20
+	updates = make(chan v1.Update, 64)
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		last := time.Now()
+		for update := range updates { // the library closes it
+			if update.Error == nil && time.Since(last) >= interval {
+				r.progressf("Pushed %d of %d MiB", update.Complete/mebibyte, update.Total/mebibyte)
+				last = time.Now()
+			}
+		}
+	}()
+	return updates, func() { <-done }
+}

@@ -1,0 +1,96 @@
+package provenance
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"regexp"
+	"strconv"
+	"sync/atomic"
+	"time"
+
+	"github.com/google/go-containerregistry/pkg/v1/remote"
+)
+
+const (
+	maxManifestSize = 4 << 20 // what the distribution specification asks clients to accept
+	maxRetryAfter   = time.Minute
+)
+
+// maxSilence is how long a connection may carry no byte either way.
+var maxSilence = time.Minute
+
+// guard puts limits on what a registry can make us wait for, read or send.
+type guard struct {
+	next       http.RoundTripper
+	retryAfter atomic.Int64 // a time.Duration
+}
+
+func newGuard() *guard {
+	next := remote.DefaultTransport.(*http.Transport).Clone()
+	dial := next.DialContext
+	next.DialContext = func(ctx context.Context, network, address string) (net.Conn, error) {
+		conn, err := dial(ctx, network, address)
+		if err != nil {
+			return nil, err
+		}
+		return impatientConn{conn, maxSilence}, nil
+	}
+	return &guard{next: next}
+}
+
+var documentPath = regexp.MustCompile(`/(manifests|referrers)/[^/]+$`)
+
+func (g *guard) RoundTrip(request *http.Request) (*http.Response, error) {
+	// The library falls back to plain HTTP on private addresses without being asked.
+	host := request.URL.Hostname()
+	if request.URL.Scheme == "http" && request.Header.Get("Authorization") != "" && host != "localhost" && !net.ParseIP(host).IsLoopback() {
+		return nil, fmt.Errorf("%s speaks plain HTTP, over which a login is sent only to this machine", request.URL.Host)
+	}
+	response, err := g.next.RoundTrip(request)
+	if err != nil {
+		return nil, err
+	}
+	header := response.Header.Get("Retry-After")
+	if seconds, err := strconv.ParseInt(header, 10, 32); err == nil {
+		g.retryAfter.Store(int64(time.Duration(seconds) * time.Second))
+	} else if at, err := http.ParseTime(header); err == nil {
+		g.retryAfter.Store(int64(time.Until(at)))
+	}
+	if documentPath.MatchString(request.URL.Path) {
+		response.Body = limitedBody{http.MaxBytesReader(nil, response.Body, maxManifestSize)}
+	}
+	return response, nil
+}
+
+// takeRetryAfter returns the pause that the registry last asked for, and forgets it.
+func (g *guard) takeRetryAfter() time.Duration { return time.Duration(g.retryAfter.Swap(0)) }
+
+type limitedBody struct{ io.ReadCloser }
+
+func (b limitedBody) Read(p []byte) (int, error) {
+	n, err := b.ReadCloser.Read(p)
+	if tooLarge, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		err = fmt.Errorf("the reply is larger than the limit of %d MiB", tooLarge.Limit>>20)
+	}
+	return n, err
+}
+
+// impatientConn fails after a silence, so that a slow layer of any size arrives and a stalled one does not hang a job.
+type impatientConn struct {
+	net.Conn
+	patience time.Duration
+}
+
+func (c impatientConn) Read(p []byte) (int, error) {
+	_ = c.SetDeadline(time.Now().Add(c.patience)) // a closed connection fails below
+	return c.Conn.Read(p)
+}
+
+func (c impatientConn) Write(p []byte) (int, error) {
+	_ = c.SetDeadline(time.Now().Add(c.patience))
+	return c.Conn.Write(p)
+}
