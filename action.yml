@@ -7,22 +7,37 @@ branding:
 
 inputs:
   steps:
-    description: "the STEPS to run, with commas between them, from: trace (one a line)"
+    description: "the STEPS to run, with commas between them, from: image, trace (one a line)"
     default: "doctor,image,manifest,run,verify"
   config:
-    description: "trace: the FILE that describes the deployment (default signoff.yaml)"
+    description: "image, trace: the FILE that describes the deployment (default signoff.yaml)"
     default: "(not set)"
   dir:
-    description: "trace: the FOLDER through which steps hand work on"
+    description: "image, trace: the FOLDER through which steps hand work on"
     default: "signoff-out"
   key:
-    description: "trace: the private KEY: a path, env://NAME, or keyless for this job's OIDC identity; a password is read from COSIGN_PASSWORD; a secret's PEM text works too"
+    description: "image, trace: the private KEY: a path, env://NAME, or keyless for this job's OIDC identity; a password is read from COSIGN_PASSWORD; a secret's PEM text works too"
     default: "keyless"
   allow-public-log:
-    description: "trace: let keyless signing name a private repository in Sigstore's public logs, for good (true or false)"
+    description: "image, trace: let keyless signing name a private repository in Sigstore's public logs, for good (true or false)"
     default: "false"
   signing-config:
-    description: "trace: the signing config FILE of a private Sigstore deployment, for keyless signing"
+    description: "image, trace: the signing config FILE of a private Sigstore deployment, for keyless signing"
+    default: "(not set)"
+  name:
+    description: "image: the REPOSITORY to push to, with :TAG unless it is latest (default: image.name in signoff.yaml)"
+    default: "(not set)"
+  engine:
+    description: "image: what builds a Containerfile: auto, docker, podman, buildah"
+    default: "auto"
+  image:
+    description: "image: the REFERENCE of an image built elsewhere, to use in place of building one"
+    default: "(not set)"
+  signed-by:
+    description: "image: with --image, sign nothing and check that this SIGNER has: a public key as a path or env://NAME, or \"keyless identity=URL issuer=URL [repository=URL] [ref=REF]\""
+    default: "(not set)"
+  trusted-root:
+    description: "image: the Sigstore trusted root FILE, to check keyless signatures offline (default: fetch the public one)"
     default: "(not set)"
   ocsf:
     description: "trace: an OCSF log FILE: JSON Lines or the supervisor's standard error, gzipped or not; more may follow (one a line)"
@@ -53,6 +68,12 @@ inputs:
     default: "(not set)"
 
 outputs:
+  image:
+    description: "the signed image, as repository@digest"
+    value: ${{ steps.signoff.outputs.image }}
+  digest:
+    description: "the signed image's digest"
+    value: ${{ steps.signoff.outputs.digest }}
   manifest-id:
     description: "the id of the manifest that the run was under"
     value: ${{ steps.signoff.outputs.manifest-id }}
@@ -86,6 +107,11 @@ runs:
         SIGNOFF_INPUT_KEY: ${{ inputs.key }}
         SIGNOFF_INPUT_ALLOW_PUBLIC_LOG: ${{ inputs.allow-public-log }}
         SIGNOFF_INPUT_SIGNING_CONFIG: ${{ inputs.signing-config }}
+        SIGNOFF_INPUT_NAME: ${{ inputs.name }}
+        SIGNOFF_INPUT_ENGINE: ${{ inputs.engine }}
+        SIGNOFF_INPUT_IMAGE: ${{ inputs.image }}
+        SIGNOFF_INPUT_SIGNED_BY: ${{ inputs.signed-by }}
+        SIGNOFF_INPUT_TRUSTED_ROOT: ${{ inputs.trusted-root }}
         SIGNOFF_INPUT_OCSF: ${{ inputs.ocsf }}
         SIGNOFF_INPUT_SANDBOX_ID: ${{ inputs.sandbox-id }}
         SIGNOFF_INPUT_EFFECTIVE_POLICY: ${{ inputs.effective-policy }}
