@@ -7,6 +7,7 @@ permissions: {}
 jobs:
   agent:
     runs-on: ubuntu-latest
+    environment: agent
     permissions: {contents: read, id-token: write, packages: write}
     outputs:
       verdict: ${{ steps.signoff.outputs.verdict }}

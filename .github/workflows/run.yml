@@ -1,0 +1,148 @@
+# Runs the agent under a published approval, and verifies the run. Nothing here can approve or push.
+name: run
+
+on:
+  workflow_call:
+    inputs:
+      approval:
+        description: The image that approve.yml attached its approval to, by digest or tag
+        type: string
+        required: true
+      config:
+        description: The file that describes the deployment
+        type: string
+        default: signoff.yaml
+      runs-on:
+        description: The label of a Linux runner
+        type: string
+        default: ubuntu-latest
+      registry:
+        description: The registry to log in to
+        type: string
+        default: ghcr.io
+      registry-username:
+        description: The user of that registry
+        type: string
+        default: ${{ github.actor }}
+      allow-public-log:
+        description: Let keyless signing name a private repository in the public Sigstore logs, for good
+        type: boolean
+        default: false
+      approver:
+        description: The path of the public half of APPROVAL_KEY. Left out, signing is keyless
+        type: string
+        default: (not set)
+      revocations:
+        description: The path of the list of revoked manifests
+        type: string
+        default: (not set)
+      fail-on:
+        description: What else refuses the run, as for signoff verify --fail-on
+        type: string
+        default: (not set)
+      upload-log:
+        description: Upload the evidence, with the raw log, even from a public repository
+        type: boolean
+        default: false
+      artifact:
+        description: How the names of the artifacts begin; each agent of one workflow needs its own
+        type: string
+        default: signoff
+      environment:
+        description: The environment of the job that runs the agent, for its secrets and protection rules
+        type: string
+        default: signoff-run
+    secrets:
+      REGISTRY_PASSWORD:
+        description: The password of that registry, if not the token of the job
+      COLLECTOR_KEY:
+        description: The private key that signs the evidence, as PEM text
+      COLLECTOR_KEY_PASSWORD:
+        description: Its password, if it has one
+      NVIDIA_API_KEY:
+        description: The credential of an NVIDIA provider
+      OPENAI_API_KEY:
+        description: The credential of an OpenAI provider
+      ANTHROPIC_API_KEY:
+        description: The credential of an Anthropic provider
+    outputs:
+      verdict:
+        description: pass, if the run was the approved one
+        value: ${{ jobs.run.outputs.verdict }}
+      image:
+        description: The verified image, by digest; empty unless the verdict is pass
+        value: ${{ jobs.run.outputs.image }}
+
+permissions: {}
+
+jobs:
+  run:
+    runs-on: ${{ inputs.runs-on }}
+    environment: ${{ inputs.environment }}
+    permissions:
+      contents: read
+      id-token: write # keyless signing
+      packages: read
+    outputs:
+      verdict: ${{ steps.signoff.outputs.verdict }}
+      image: ${{ steps.signoff.outputs.image }}
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+      - name: Get the actions from the commit of this workflow
+        uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          repository: ${{ job.workflow_repository }}
+          ref: ${{ job.workflow_sha }}
+          path: .git/signoff # outside the work tree
+          persist-credentials: false
+      - uses: docker/login-action@4907a6ddec9925e35a0a9e82d7399ccc52663121 # v4.1.0
+        with:
+          registry: ${{ inputs.registry }}
+          username: ${{ inputs.registry-username }}
+          password: ${{ secrets.REGISTRY_PASSWORD || github.token }}
+      - name: Name the keyless approver
+        id: approver
+        env:
+          WORKFLOW: ${{ job.workflow_ref }}
+        run: |
+          identity=$GITHUB_SERVER_URL/${WORKFLOW%%@*}
+          identity=${identity%/*}/approve.yml@${WORKFLOW#*@}
+          echo "keyless=keyless identity=$identity issuer=https://token.actions.githubusercontent.com" >>"$GITHUB_OUTPUT"
+      - uses: ./.git/signoff/steps/gateway
+        with:
+          config: ${{ inputs.config }}
+        env:
+          NVIDIA_API_KEY: ${{ secrets.NVIDIA_API_KEY }}
+          OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
+          ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
+      - uses: ./.git/signoff
+        id: signoff
+        with:
+          steps: run,verify
+          config: ${{ inputs.config }}
+          approval: ${{ inputs.approval }}
+          # Once an approver is named, a missing secret is an error and no switch to keyless.
+          key: ${{ secrets.COLLECTOR_KEY || inputs.approver == '(not set)' && 'keyless' || '' }}
+          public-key: ${{ inputs.approver == '(not set)' && steps.approver.outputs.keyless || inputs.approver }}
+          allow-public-log: ${{ inputs.allow-public-log }}
+          revocations: ${{ inputs.revocations }}
+          fail-on: ${{ inputs.fail-on }}
+        env:
+          COSIGN_PASSWORD: ${{ secrets.COLLECTOR_KEY_PASSWORD }}
+      - name: Keep the report
+        if: always()
+        uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
+        with:
+          name: ${{ inputs.artifact }}-report-${{ github.run_attempt }}
+          path: signoff-out/report
+      - name: Keep the evidence
+        # Anyone can download the artifacts of a public repository, and the raw log holds command lines and URLs.
+        if: always() && (github.event.repository.private || inputs.upload-log)
+        uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
+        with:
+          name: ${{ inputs.artifact }}-evidence-${{ github.run_attempt }}
+          path: |
+            signoff-out/approval
+            signoff-out/evidence
