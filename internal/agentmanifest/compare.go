@@ -58,10 +58,8 @@ func ModeFromTrace(mode string) string {
 	return mode
 }
 
-// String names the model in full. The reference compares versions alone, so two models that share one would match.
-func (m *Model) String() string { return ModelName(m.Provider, m.ID, m.Version) }
-
-// ModelName is how a model is shown and compared.
+// ModelName is how a model is shown and compared. The reference compares versions alone, under which two models that
+// share one would match.
 func ModelName(provider, id, version string) string {
 	if version == "" || version == id {
 		return fmt.Sprintf("%s %s", provider, id)

@@ -13,6 +13,7 @@ import (
 	"github.com/signoff-ci/signoff/internal/config"
 	"github.com/signoff-ci/signoff/internal/fault"
 	"github.com/signoff-ci/signoff/internal/job"
+	"github.com/signoff-ci/signoff/internal/policy"
 	"github.com/signoff-ci/signoff/internal/trace"
 	"github.com/signoff-ci/signoff/internal/userfile"
 )
@@ -97,5 +98,8 @@ func (d *Deployment) readControl(c *config.Config) (err error) {
 // mode: a collector must record it all the same, and may not claim that it enforced anything.
 func (d *Deployment) Bundle(inForce []byte, revision string) trace.Bundle {
 	bundle := trace.Bundle{Policy: inForce, Revision: revision, PolicyMode: trace.Advisory, ACS: d.ACS, ACSMode: d.ACSMode}
+	if p, err := policy.Parse("", inForce, policy.Effective); err == nil {
+		bundle.PolicyMode = trace.Mode(p.Mode())
+	}
 	return bundle
 }

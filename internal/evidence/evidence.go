@@ -134,3 +134,7 @@ func (e *Evidence) Authenticate(collector signing.Identity, trust signing.Trust)
 	_, err = e.File(RecordFile)
 	return err
 }
+
+// ClockSkew is how far the clocks of approver, sandbox host and verifier may disagree. The manifest format has no
+// tolerance of its own, so a manifest is dated this much early.
+const ClockSkew = 5 * time.Minute
