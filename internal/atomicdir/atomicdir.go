@@ -3,9 +3,13 @@ package atomicdir
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
+
+	"github.com/signoff-ci/signoff/internal/fault"
 )
 
 // Replace has fill write a new folder beside dir and, only if fill succeeds, puts it in dir's place.
@@ -27,6 +31,10 @@ func Replace(dir string, fill func(staging string) error) error {
 	if err := fill(staging); err != nil {
 		return err
 	}
+	if isForeign(dir, staging) {
+		return fault.WithHint(fmt.Errorf("%s holds files that signoff did not write, and would lose them", dir),
+			"choose another folder with --dir, or move them away")
+	}
 	if err := os.Rename(dir, previous); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
@@ -34,6 +42,19 @@ func Replace(dir string, fill func(staging string) error) error {
 		return errors.Join(err, os.Rename(previous, dir))
 	}
 	return nil
+}
+
+// isForeign reports whether dir holds something, hidden files aside, and none of it has a name that staging has.
+func isForeign(dir, staging string) bool {
+	entries, _ := os.ReadDir(dir) // usually there is no such folder yet
+	foreign := false
+	for _, entry := range entries {
+		if _, err := os.Lstat(filepath.Join(staging, entry.Name())); err == nil {
+			return false
+		}
+		foreign = foreign || !strings.HasPrefix(entry.Name(), ".")
+	}
+	return foreign
 }
 
 // Files is a folder's content by slash-separated path.

@@ -24,7 +24,7 @@ func names(t *testing.T, dir string) []string {
 func TestReplaceIsWholeOrNotAtAll(t *testing.T) {
 	parent := t.TempDir()
 	dir := filepath.Join(parent, "approval")
-	for _, files := range []Files{{"stale": nil}, {"kept": nil, "sub/file": nil}} {
+	for _, files := range []Files{{"kept": nil, "stale": nil}, {"kept": nil, "sub/file": nil}} {
 		if err := Replace(dir, files.WriteTo); err != nil {
 			t.Fatal(err)
 		}
@@ -39,5 +39,15 @@ func TestReplaceIsWholeOrNotAtAll(t *testing.T) {
 	}
 	if got := names(t, parent); !slices.Equal(got, []string{"approval"}) {
 		t.Errorf("debris beside the folder: %v", got)
+	}
+}
+
+func TestReplaceSparesAFolderOfTheUsersOwn(t *testing.T) {
+	dir := t.TempDir()
+	if err := (Files{"logo.png": nil}).WriteTo(dir); err != nil {
+		t.Fatal(err)
+	}
+	if err := Replace(dir, Files{"image.json": nil}.WriteTo); err == nil || !slices.Equal(names(t, dir), []string{"logo.png"}) {
+		t.Errorf("error %v, and the folder holds %v", err, names(t, dir))
 	}
 }
