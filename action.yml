@@ -7,7 +7,7 @@ branding:
 
 inputs:
   steps:
-    description: "the STEPS to run, with commas between them, from: image, trace (one a line)"
+    description: "the STEPS to run, with commas between them, from: image, trace, ledger (one a line)"
     default: "doctor,image,manifest,run,verify"
   config:
     description: "image, trace: the FILE that describes the deployment (default signoff.yaml)"
@@ -57,13 +57,16 @@ inputs:
   acs-decisions:
     description: "trace: the FILE of the ACS layer's decisions: a JSON array or JSON Lines"
     default: "(not set)"
+  ledger:
+    description: "ledger: the ledger: the PATH of a SQLite file, or a postgres:// URL, whose password is best given in PGPASSWORD"
+    default: "(not set)"
   json:
     description: "print one JSON document on standard output (true or false)"
     default: "false"
   output-file:
     description: "write the result to this FILE and not to standard output"
     default: "(not set)"
-  binary:
+  signoff-binary:
     description: "the path of a signoff binary to use, in place of the release's or one built from the action's source"
     default: "(not set)"
 
@@ -83,6 +86,18 @@ outputs:
   bundle-hash:
     description: "the hash of the policy bundle in force"
     value: ${{ steps.signoff.outputs.bundle-hash }}
+  added:
+    description: "how many events were new"
+    value: ${{ steps.signoff.outputs.added }}
+  duplicates:
+    description: "how many events the ledger had already"
+    value: ${{ steps.signoff.outputs.duplicates }}
+  rejected:
+    description: "how many lines could not be read"
+    value: ${{ steps.signoff.outputs.rejected }}
+  head:
+    description: "the digest at the end of the ledger's chain; keep it for ledger verify --head"
+    value: ${{ steps.signoff.outputs.head }}
   exit-code:
     description: "0 passed, 1 a check refused, 2 bad usage or unreadable input, 3 could not check"
     value: ${{ steps.signoff.outputs.exit-code || steps.install.outputs.exit-code }}
@@ -94,7 +109,7 @@ runs:
       name: Get signoff
       shell: bash
       env:
-        SIGNOFF_INPUT_BINARY: ${{ inputs.binary }}
+        SIGNOFF_INPUT_SIGNOFF_BINARY: ${{ inputs.signoff-binary }}
       run: bash "$GITHUB_ACTION_PATH/steps/install.sh"
     - id: signoff
       name: signoff chain
@@ -118,6 +133,7 @@ runs:
         SIGNOFF_INPUT_POLICY_REVISION: ${{ inputs.policy-revision }}
         SIGNOFF_INPUT_IMAGE_DIGEST: ${{ inputs.image-digest }}
         SIGNOFF_INPUT_ACS_DECISIONS: ${{ inputs.acs-decisions }}
+        SIGNOFF_INPUT_LEDGER: ${{ inputs.ledger }}
         SIGNOFF_INPUT_JSON: ${{ inputs.json }}
         SIGNOFF_INPUT_OUTPUT_FILE: ${{ inputs.output-file }}
       run: exec "$BINARY" chain

@@ -34,8 +34,8 @@ find_platform() {
 }
 
 use_callers() {
-  [ -n "$1" ] || fail 2 "the input binary is empty: give the path of a signoff binary, or leave the input out"
-  [[ -f $1 && -x $1 ]] || fail 2 "the input binary names no program: $1"
+  [ -n "$1" ] || fail 2 "the input signoff-binary is empty: give the path of a signoff binary, or leave the input out"
+  [[ -f $1 && -x $1 ]] || fail 2 "the input signoff-binary names no program: $1"
   binary=$(CDPATH='' cd "$(dirname -- "$1")" && pwd)/$(basename -- "$1")
 }
 
@@ -61,7 +61,7 @@ download() {
   local found
   echo "Downloading $2" >&2
   curl --fail --silent --show-error --location --retry 3 --connect-timeout 20 --max-time 300 --output "$work/archive" "$2" ||
-    fail 3 "could not download $2; where releases are out of reach, give the input binary"
+    fail 3 "could not download $2; where releases are out of reach, give the input signoff-binary"
   found=$(sha256 <"$work/archive")
   [ "${found%% *}" = "$1" ] || fail 1 "$2 has SHA-256 ${found%% *}, but this release's is $1; it was not run"
   tar -xzf "$work/archive" -C "$work" signoff
@@ -93,10 +93,10 @@ build() {
     fail 3 "could not build signoff from source"
 }
 
-if [ "${SIGNOFF_INPUT_BINARY-(not set)}" != "(not set)" ]; then
-  use_callers "$SIGNOFF_INPUT_BINARY"
-elif [ -n "${SIGNOFF_BINARY+given}" ]; then
-  use_callers "$SIGNOFF_BINARY"
+if [ "${SIGNOFF_INPUT_SIGNOFF_BINARY-(not set)}" != "(not set)" ]; then
+  use_callers "$SIGNOFF_INPUT_SIGNOFF_BINARY"
+elif [ -n "${SIGNOFF_ACTION_BINARY+given}" ]; then
+  use_callers "$SIGNOFF_ACTION_BINARY"
 else
   find_platform
   if [ -f "$release_list" ]; then

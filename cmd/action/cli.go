@@ -110,7 +110,9 @@ func stepCommand(name string, command steps.Command, out *console, vars variable
 				vars.withdrawSecrets(out.runner.Log)
 			}
 			words, err := vars.operands(flags, words)
-			if err := errors.Join(err, vars.setFlags(command.Name, c.Flags()), vars.refuseMisspelt(command.Name, options)); err != nil {
+			err = errors.Join(err, vars.setFlags(command.Name, c.Flags()),
+				vars.refuseScoped(command.Name, options), vars.refuseMisspelt(command.Name, options))
+			if err != nil {
 				return err
 			}
 			if err := flags.SetOperands(words); err != nil {

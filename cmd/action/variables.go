@@ -14,6 +14,7 @@ import (
 	"github.com/signoff-ci/signoff/internal/ci"
 	"github.com/signoff-ci/signoff/internal/fault"
 	"github.com/signoff-ci/signoff/steps"
+	"github.com/signoff-ci/signoff/steps/chain"
 )
 
 const (
@@ -62,8 +63,11 @@ func (v variables) withdrawSecrets(log *ci.Log) {
 // and for every command that has the option.
 func variableNames(command, option string) []string {
 	name := ci.VariableName(option)
-	scope := ci.VariableName(strings.ReplaceAll(command, " ", "_"))
-	return []string{inputPrefix + name, variablePrefix + scope + "__" + name, variablePrefix + name}
+	return []string{inputPrefix + name, scopedName(command, option), variablePrefix + name}
+}
+
+func scopedName(command, option string) string {
+	return variablePrefix + ci.VariableName(strings.ReplaceAll(command, " ", "_")+"__"+option)
 }
 
 // setting is an option's value in a variable.
@@ -158,6 +162,19 @@ func (v variables) operands(flags *steps.Flags, words []string) ([]string, error
 		words = append(words, values...)
 	}
 	return words, nil
+}
+
+// refuseScoped reports a variable for one step of the chain, which gives each option to all of its steps or to none.
+func (v variables) refuseScoped(command string, known map[string][]string) error {
+	for step, options := range known {
+		for _, option := range options {
+			name := scopedName(step, option)
+			if _, given := v[name]; given && command == chain.Name && chain.Runs(step) {
+				return fault.WithHint(fmt.Errorf("%s is not read by the chain", name), "give --%s to the chain, or run %s by itself", option, step)
+			}
+		}
+	}
+	return nil
 }
 
 // refuseMisspelt reports a variable that no command reads but is nearly one that this command does, since the check that

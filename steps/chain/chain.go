@@ -33,7 +33,15 @@ var links = []link{
 	{name: "manifest", command: "manifest"},
 	{name: "run", command: "run", omit: []string{"approver"}},
 	{name: "trace", command: "trace"},
-	{name: "verify", command: "verify"},
+	{name: "verify", command: "verify", omit: []string{ // all for the records of other tools
+		"manifest", "trace", "collector", "ocsf", "capture-start", "capture-end", "acs-decisions", "effective-policy", "policy-revision", "acs",
+	}},
+	{name: "ledger", command: "ledger import", omit: []string{"preview"}},
+}
+
+// Runs reports whether the chain can run the named command.
+func Runs(command string) bool {
+	return slices.ContainsFunc(links, func(l link) bool { return l.command == command })
 }
 
 // Command returns the command that chains the given ones.
@@ -43,7 +51,8 @@ func Command(all []steps.Command) steps.Command {
 			Name:    Name,
 			Summary: "Run the whole chain, or a part of it, and give one verdict",
 			Details: "Each option goes to every step that has it. doctor --remote always comes before a step that uses " +
-				"the gateway. The first step to fail ends the chain, but a run whose agent failed is still verified. " +
+				"the gateway, and --ledger adds the step ledger. The first step to fail ends the chain, but sealed evidence is " +
+				"always verified and recorded, even when the agent failed. " +
 				"Unless an approver is pinned, the approval must be signed by --key itself.",
 			Example: "  signoff chain --key signoff.key\n" +
 				"  signoff chain --steps run,verify --key collector.key --public-key approver.pub",
@@ -83,7 +92,7 @@ func (c *chain) run(ctx context.Context, env steps.Env) (steps.Result, error) {
 
 	result := &Result{}
 	for _, s := range plan {
-		if result.err != nil && !(s.name == "verify" && result.sealed()) {
+		if result.err != nil && !result.sealed() {
 			result.skip(s)
 			continue
 		}
@@ -112,6 +121,14 @@ func (c *chain) plan() ([]*stage, error) {
 	}
 	if has("run") || has("manifest") && !c.flags.Changed("effective-policy") {
 		named = append(named, "doctor")
+	}
+	if c.flags.Changed("ledger") {
+		named = append(named, "ledger")
+		if err := c.stage("ledger").flags.SetOperands([]string{c.value("dir")}); err != nil {
+			return nil, err
+		}
+	} else if has("ledger") {
+		return nil, errors.New("the step ledger needs --ledger")
 	}
 	if has("doctor") {
 		// The image may not be built yet, and the gateway may be on another machine.

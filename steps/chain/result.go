@@ -61,16 +61,16 @@ func (r *Result) skip(s *stage) {
 	r.Steps = append(r.Steps, Step{Name: s.name, Status: check.Skipped, Summary: "an earlier step failed", outputs: s.outputs})
 }
 
-// sealed reports whether run left evidence, as it does when the agent fails too.
+// sealed reports whether there is evidence to verify and record. Run leaves some when the agent fails too.
 func (r *Result) sealed() bool {
-	return slices.ContainsFunc(r.Steps, func(s Step) bool { return s.Name == "run" && s.Result != nil })
+	return slices.ContainsFunc(r.Steps, func(s Step) bool { return slices.Contains([]string{"run", "trace", "verify"}, s.Name) && s.Result != nil })
 }
 
 // View leads with the verdict, or else with the step that ended the chain.
 func (r *Result) View() report.View {
 	lead := r.lead()
 	view := report.View{Title: lead.Summary, Refused: r.err != nil, Checks: r.Checks, Tables: slices.Clone(lead.view.Tables)}
-	if lead.Name != "verify" && r.err != nil {
+	if r.err != nil && (lead.Name != "verify" || lead.Result == nil) {
 		view.Title = "Stopped at " + lead.Name + ": " + lead.Summary
 	}
 	for _, fact := range lead.view.Facts {
@@ -91,13 +91,14 @@ func (r *Result) View() report.View {
 }
 
 func (r *Result) lead() Step {
-	for _, step := range slices.Backward(r.Steps) {
-		if step.Status == check.Fail {
-			return step
+	for _, leads := range []func(Step) bool{
+		func(s Step) bool { return s.Name == "verify" && s.view.Refused },
+		func(s Step) bool { return s.Status == check.Fail },
+		func(s Step) bool { return s.Name == "verify" },
+	} {
+		if i := slices.IndexFunc(r.Steps, leads); i >= 0 {
+			return r.Steps[i]
 		}
-	}
-	if i := slices.IndexFunc(r.Steps, func(s Step) bool { return s.Name == "verify" }); i >= 0 {
-		return r.Steps[i]
 	}
 	return r.Steps[len(r.Steps)-1]
 }

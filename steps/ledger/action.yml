@@ -51,7 +51,7 @@ inputs:
   output-file:
     description: "write the result to this FILE and not to standard output"
     default: "(not set)"
-  binary:
+  signoff-binary:
     description: "the path of a signoff binary to use, in place of the release's or one built from the action's source"
     default: "(not set)"
 
@@ -79,7 +79,7 @@ runs:
       name: Get signoff
       shell: bash
       env:
-        SIGNOFF_INPUT_BINARY: ${{ inputs.binary }}
+        SIGNOFF_INPUT_SIGNOFF_BINARY: ${{ inputs.signoff-binary }}
       run: bash "$GITHUB_ACTION_PATH/../install.sh"
     - id: signoff
       name: signoff ledger
