@@ -19,6 +19,7 @@ type Job struct {
 	Attempt           string
 	Name              string // tells the jobs of one run apart
 	RunURL            string
+	Workspace         string // the top of the checkout
 }
 
 // System is a CI system.
