@@ -7,11 +7,29 @@ branding:
 
 inputs:
   steps:
-    description: "the STEPS to run, with commas between them, from: image, trace, ledger (one a line)"
+    description: "the STEPS to run, with commas between them, from: gateway, doctor, image, trace, ledger (one a line)"
     default: "doctor,image,manifest,run,verify"
   config:
-    description: "image, trace: the FILE that describes the deployment (default signoff.yaml)"
+    description: "gateway, doctor, image, trace: the FILE that describes the deployment (default signoff.yaml)"
     default: "(not set)"
+  reconfigure:
+    description: "gateway: change an existing gateway too: switch its audit export on, and give its providers the credentials in the environment (true or false)"
+    default: "false"
+  download-url:
+    description: "gateway: the URL of the folder that holds OpenShell's release files"
+    default: "https://github.com/NVIDIA/OpenShell/releases/download/v0.1.5"
+  policy:
+    description: "doctor: the reviewed policy FILE, in place of sandbox.policy"
+    default: "(not set)"
+  probe:
+    description: "doctor: create one short-lived sandbox, and confirm that it blocks a request to example.com (true or false)"
+    default: "false"
+  strict:
+    description: "doctor: fail on a warning of doctor's too (true or false)"
+    default: "false"
+  call-timeout:
+    description: "doctor: the TIME that doctor gives openshell, docker or podman to answer"
+    default: "8s"
   dir:
     description: "image, trace: the FOLDER through which steps hand work on"
     default: "signoff-out"
@@ -71,6 +89,15 @@ inputs:
     default: "(not set)"
 
 outputs:
+  gateway:
+    description: "the name of the active gateway"
+    value: ${{ steps.signoff.outputs.gateway }}
+  openshell-path:
+    description: "the path of the openshell command"
+    value: ${{ steps.signoff.outputs.openshell-path }}
+  openshell-version:
+    description: "the version of the openshell command"
+    value: ${{ steps.signoff.outputs.openshell-version }}
   image:
     description: "the signed image, as repository@digest"
     value: ${{ steps.signoff.outputs.image }}
@@ -118,6 +145,12 @@ runs:
         BINARY: ${{ steps.install.outputs.binary }}
         SIGNOFF_INPUT_STEPS: ${{ inputs.steps }}
         SIGNOFF_INPUT_CONFIG: ${{ inputs.config }}
+        SIGNOFF_INPUT_RECONFIGURE: ${{ inputs.reconfigure }}
+        SIGNOFF_INPUT_DOWNLOAD_URL: ${{ inputs.download-url }}
+        SIGNOFF_INPUT_POLICY: ${{ inputs.policy }}
+        SIGNOFF_INPUT_PROBE: ${{ inputs.probe }}
+        SIGNOFF_INPUT_STRICT: ${{ inputs.strict }}
+        SIGNOFF_INPUT_CALL_TIMEOUT: ${{ inputs.call-timeout }}
         SIGNOFF_INPUT_DIR: ${{ inputs.dir }}
         SIGNOFF_INPUT_KEY: ${{ inputs.key }}
         SIGNOFF_INPUT_ALLOW_PUBLIC_LOG: ${{ inputs.allow-public-log }}

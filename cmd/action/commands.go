@@ -3,11 +3,14 @@ package main
 import (
 	"github.com/signoff-ci/signoff/steps"
 	"github.com/signoff-ci/signoff/steps/chain"
+	"github.com/signoff-ci/signoff/steps/doctor"
+	"github.com/signoff-ci/signoff/steps/gateway"
 	"github.com/signoff-ci/signoff/steps/guard"
 	"github.com/signoff-ci/signoff/steps/image"
 	"github.com/signoff-ci/signoff/steps/keygen"
 	"github.com/signoff-ci/signoff/steps/ledger"
 	"github.com/signoff-ci/signoff/steps/revoke"
+	"github.com/signoff-ci/signoff/steps/setup"
 	"github.com/signoff-ci/signoff/steps/trace"
 )
 
@@ -20,6 +23,9 @@ func commands() []steps.Command {
 		keygen.Command,
 
 		// Preparing OpenShell.
+		setup.Command,
+		gateway.Command,
+		doctor.Command,
 
 		// Building.
 		image.Command,

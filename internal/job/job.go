@@ -32,6 +32,8 @@ type Route struct {
 	Line          int
 	BaseURL       *url.URL // has no user info, query or fragment
 	CredentialEnv string   // "" for a credentialless endpoint
+
+	calls []string // where under BaseURL a model call may go
 }
 
 // Load reads and checks a job config, reporting every problem with its line.

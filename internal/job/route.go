@@ -62,7 +62,20 @@ func (r *reader) readRoute(n node, provider string) {
 	if timeout := n.get("timeoutMs"); timeout.value != nil && (timeout.number() < 1 || timeout.number() != math.Trunc(timeout.number())) {
 		r.failf(n, "timeoutMs", "must be a whole number of milliseconds above 0, without quotes")
 	}
+	route.calls = modelCalls(provider, n.get("apiMode").text())
 	r.job.Routes = append(r.job.Routes, route)
+}
+
+func modelCalls(provider, mode string) []string {
+	switch {
+	case provider == "anthropic":
+		return []string{"messages", "v1/messages"} // its clients differ in whether the base holds the version
+	case mode == "responses":
+		return []string{"responses"}
+	case provider == "" && mode == "": // a role need not say
+		return []string{"chat/completions", "messages"}
+	}
+	return []string{"chat/completions"}
 }
 
 func (r *reader) readBaseURL(n node) *url.URL {

@@ -93,7 +93,7 @@ func (k call) within(timeout time.Duration) call {
 
 // output runs the call and returns its standard output without colour codes.
 func (k call) output(ctx context.Context) ([]byte, error) {
-	stdout := &capped{limit: maxOutput}
+	stdout := &Output{limit: maxOutput}
 	k.stdout = stdout
 	if err := k.run(ctx); err != nil {
 		return nil, err
@@ -124,7 +124,7 @@ func (k call) run(ctx context.Context) error {
 	cmd.Env = append(append(os.Environ(), "NO_COLOR=1"), k.env...)
 	cmd.WaitDelay = 2 * time.Second // a grandchild may hold the pipes open
 	isolate(cmd)
-	message := &capped{limit: maxMessage}
+	message := NewMessage()
 	cmd.Stdout, cmd.Stderr = k.stdout, k.stderr
 	if k.stderr == nil {
 		cmd.Stderr = message
@@ -143,7 +143,7 @@ func (k call) run(ctx context.Context) error {
 	case limited.Err() != nil:
 		return fault.Unavailablef("%s gave no answer within %s: %w", k.label, k.timeout, limited.Err())
 	case exited:
-		if printed, ok := k.stdout.(*capped); ok && message.kept.Len() == 0 {
+		if printed, ok := k.stdout.(*Output); ok && message.kept.Len() == 0 {
 			message = printed
 		}
 		text := message.kept.Bytes()
@@ -155,20 +155,6 @@ func (k call) run(ctx context.Context) error {
 		return fault.WithHint(fault.Unavailablef("%w", err), "%s", InstallHint)
 	}
 	return fault.Unavailablef("%s: %w", k.label, err)
-}
-
-// capped keeps the beginning of what it is given.
-type capped struct {
-	kept       bytes.Buffer
-	limit      int
-	overflowed bool
-}
-
-func (c *capped) Write(p []byte) (int, error) {
-	room := c.limit - c.kept.Len()
-	c.overflowed = c.overflowed || len(p) > room
-	c.kept.Write(p[:min(len(p), room)])
-	return len(p), nil
 }
 
 // Pause waits for d, or returns early with the reason that ctx ended.

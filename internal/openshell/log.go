@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/opencontainers/go-digest"
@@ -59,6 +60,18 @@ func (source LogSource) Save(ctx context.Context, path string) error {
 		return err
 	}
 	return errors.Join(source(ctx, f), f.Close())
+}
+
+// ShowsDenial reports whether the gateway's short tail of text mentions a denial for host. That is never evidence:
+// the tail forgets, and the agent wrote parts of it.
+func (s *Sandbox) ShowsDenial(ctx context.Context, host string) bool {
+	tail, _ := s.client.command("logs", s.Name).output(ctx) // a tail that cannot be read shows nothing
+	for line := range strings.Lines(string(tail)) {
+		if containsAny(line, "denied", "refuse") && strings.Contains(line, host) {
+			return true
+		}
+	}
+	return false
 }
 
 // Log is a sandbox's log, watched while it grows.

@@ -24,6 +24,28 @@ var (
 	urlSecrets    = regexp.MustCompile(`(://)(?:[^/\s]*@)?([^\s?]*)(?:\?\S*)?`)
 )
 
+// Output keeps the beginning of what a program prints.
+type Output struct {
+	kept       bytes.Buffer
+	limit      int
+	overflowed bool
+}
+
+// NewMessage returns an Output with room for an error message.
+func NewMessage() *Output { return &Output{limit: maxMessage} }
+
+func (o *Output) Write(p []byte) (int, error) {
+	room := o.limit - o.kept.Len()
+	o.overflowed = o.overflowed || len(p) > room
+	o.kept.Write(p[:min(len(p), room)])
+	return len(p), nil
+}
+
+// Mentions reports whether the output holds a lower-case phrase, in any case.
+func (o *Output) Mentions(phrase string) bool { return containsAny(o.kept.String(), phrase) }
+
+func (o *Output) String() string { return oneLine(o.kept.Bytes()) }
+
 func stripColour(text []byte) []byte { return colour.ReplaceAll(text, nil) }
 
 // oneLine turns a program's message into a short line without its frame, and without the user info and queries of URLs.

@@ -25,7 +25,7 @@ const Label = "managed-by=signoff"
 // Spec describes a sandbox to create.
 type Spec struct {
 	Name      string // "" picks an unused one
-	Image     string
+	Image     string // "" is the gateway's default
 	Policy    []byte // OpenShell YAML
 	Providers []string
 	Env       map[string]string
@@ -80,7 +80,10 @@ func (c Client) Create(ctx context.Context, spec Spec) (*Sandbox, error) {
 }
 
 func (spec Spec) arguments(policyFile string) []string {
-	args := []string{"--name", spec.Name, "--from", spec.Image, "--policy", policyFile}
+	args := []string{"--name", spec.Name, "--policy", policyFile}
+	if spec.Image != "" {
+		args = append(args, "--from", spec.Image)
+	}
 	for _, provider := range spec.Providers {
 		args = append(args, "--provider", provider)
 	}

@@ -39,7 +39,7 @@ func (v *invocation) sandboxExec() error {
 	case command[0] == "test":
 		return exit{code: 1}
 	case strings.Contains(strings.Join(command, " "), "command -v curl"): // doctor's forbidden request
-		v.logRequest(s, Request{Binary: "/usr/bin/curl", Method: "GET", Host: command[len(command)-1], Path: "/", Denied: !v.Unenforced})
+		v.logRequest(s, Request{Binary: "/usr/bin/curl", Method: "GET", Host: "example.com", Path: "/", Denied: !v.Unenforced})
 		if v.Unenforced {
 			return nil
 		}
@@ -75,10 +75,24 @@ func (v *invocation) runAgent(s *Sandbox) error {
 	return exit{code: agent.Exit}
 }
 
+// logs prints the shorthand lines, and never the JSON.
+func (v *invocation) logs() error {
+	s, err := v.sandbox(v.words)
+	if err != nil {
+		return err
+	}
+	for _, line := range s.Log {
+		if !strings.Contains(line.Text, "OCSF-JSON") {
+			_ = v.sayf("%s", line.Text)
+		}
+	}
+	return nil
+}
+
 func (v *invocation) logLoad(s *Sandbox) {
 	revision := len(s.Revisions)
 	v.log(s, 5019, fmt.Sprintf("Acknowledged policy revision as loaded [version:%d]", revision), object{
-		"state": "loaded", "state_id": 2, "unmapped": object{"policy_hash": hash(s.Revisions[revision-1]), "version": revision},
+		"state": "loaded", "state_id": 2, "unmapped": object{"policy_hash": policyHash(s.Revisions[revision-1]), "version": revision},
 	})
 }
 

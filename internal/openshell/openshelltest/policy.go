@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	model "github.com/signoff-ci/signoff/internal/policy"
 )
 
 var (
@@ -20,6 +22,16 @@ var (
 )
 
 func hash(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text))) }
+
+// policyHash is OpenShell's own hash where the YAML settles it, and a number that stands for the text elsewhere.
+func policyHash(text string) string {
+	if parsed, err := model.Parse("policy", []byte(text), model.Effective); err == nil {
+		if own, _ := parsed.Hash(); own != "" {
+			return own
+		}
+	}
+	return hash(text)
+}
 
 // revisionsOf returns the effective policy as first stored and, if start-up adds baseline paths, as stored again.
 // It shares no code with signoff's own reading of policies.
@@ -117,10 +129,10 @@ func (v *invocation) policyGet() error {
 	s.Reads++
 	policy, revision, source := v.inForce(s)
 	if *format != "json" {
-		return v.sayf("Version:      %d\nHash:         %s\n---\n%s", revision, hash(policy), policy)
+		return v.sayf("Version:      %d\nHash:         %s\n---\n%s", revision, policyHash(policy), policy)
 	}
 	return v.print(object{
-		"scope": "sandbox", "sandbox": s.Name, "version": revision, "active_version": revision, "hash": hash(policy),
+		"scope": "sandbox", "sandbox": s.Name, "version": revision, "active_version": revision, "hash": policyHash(policy),
 		"status": "effective", "config_revision": uint64(9591682591951308871), "policy_source": source,
 	})
 }

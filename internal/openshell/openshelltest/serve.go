@@ -56,6 +56,7 @@ var online = map[string]func(*invocation) error{
 	"openshell provider list":    (*invocation).providerList,
 	"openshell provider create":  (*invocation).providerCreate,
 	"openshell provider update":  (*invocation).providerUpdate,
+	"openshell logs":             (*invocation).logs,
 	"openshell policy get":       (*invocation).policyGet,
 	"openshell sandbox create":   (*invocation).sandboxCreate,
 	"openshell sandbox get":      (*invocation).sandboxGet,
