@@ -2,6 +2,7 @@ package policy
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -26,6 +27,7 @@ type target struct {
 
 	selector, scope *glob.Glob // the endpoint's path, as a route and as a rule's pattern; nil if it has none
 	specificity     int
+	routeKind       int // from 1; the same for endpoints that act alike as a route
 	operations      bool
 	allows, denies  []*test
 	implied         *test // what an MCP endpoint allows with no rule
@@ -97,8 +99,11 @@ type compiled struct {
 }
 
 // NewEvaluator prepares a valid policy, which must not change afterwards.
-func NewEvaluator(p *Policy) *Evaluator {
-	ev := &Evaluator{globs: map[globKey]compiled{}}
+func NewEvaluator(p *Policy) *Evaluator { return newEvaluator(p, map[globKey]compiled{}) }
+
+func newEvaluator(p *Policy, globs map[globKey]compiled) *Evaluator {
+	ev := &Evaluator{globs: globs}
+	routeKinds := map[string]int{}
 	for _, key := range p.Keys() {
 		shared := target{rule: key}
 		for _, b := range p.Rules[key].Binaries {
@@ -108,6 +113,9 @@ func NewEvaluator(p *Policy) *Evaluator {
 			t := shared
 			t.Endpoint = e
 			ev.prepare(&t)
+			kind := fmt.Sprint(t.specificity, t.claim(key).route, t.mcpVersions())
+			routeKinds[kind] = cmp.Or(routeKinds[kind], len(routeKinds)+1)
+			t.routeKind = routeKinds[kind]
 			ev.targets = append(ev.targets, &t)
 		}
 	}
@@ -172,7 +180,7 @@ func (ev *Evaluator) tests(t *target, m *Matcher, deny bool) []*test {
 		add().method = glob.Literal(m.Method)
 	case t.Protocol == MCP && m.tools() != nil:
 		c := add()
-		c.method, c.tool = glob.Literal(ToolCall), ev.compileNames(t, m.At("tool"), m.tools())
+		c.method, c.tool = toolCall, ev.compileNames(t, m.At("tool"), m.tools())
 	case t.Protocol == MCP:
 		add().method = ev.compile(t, m.At("method"), asName, cmp.Or(m.Method, "*"))
 	case m.Method != "" && m.Path != "":

@@ -112,6 +112,9 @@ func (e *Endpoint) message() message {
 		versions := slices.Sorted(slices.Values(o.Versions))
 		m = m.nested(23, message{}.optional(1, o.StrictToolNames).optional(2, o.AllowAllMethods).texts(3, versions))
 	}
+	if e.Binding != nil {
+		m = m.nested(24, message{}.text(1, e.Binding.Provider))
+	}
 	return m.flag(25, e.AllowUninspectedCredentials)
 }
 

@@ -14,6 +14,7 @@ type probe struct {
 	path      string // canonical
 	malformed error
 	hopeful   bool     // what is unknown is taken to favour the request, and otherwise to count against it
+	bodyAlone bool     // as late releases have it: where the route reads the body, no REST rule can allow the request
 	around    []string // the parts of a redacted path, when hopeful
 }
 
@@ -73,10 +74,13 @@ func (c *test) matchesCall(call *Call) bool {
 	return c.method != nil && c.method.Match(call.Method) && (c.tool == nil || call.Tool != "" && c.tool.match(call.Tool))
 }
 
+func (c *test) matchesHeading(kind, name string) bool {
+	return (c.operationType == "*" || c.operationType != "" && strings.EqualFold(c.operationType, kind)) &&
+		(c.operationName == nil || c.operationName.Match(name))
+}
+
 func (c *test) matchesOperation(op *Operation) bool {
-	return (c.operationType == "*" || c.operationType != "" && strings.EqualFold(c.operationType, op.Type)) &&
-		(c.operationName == nil || c.operationName.Match(op.Name)) &&
-		(c.fields == nil || c.accepts(c.fields, op.Fields))
+	return c.matchesHeading(op.Type, op.Name) && (c.fields == nil || c.accepts(c.fields, op.Fields))
 }
 
 func first[T any](tests []*test, matches func(*test, T) bool, subject T) *test {
@@ -151,7 +155,10 @@ func (t *target) operationVotes(q *probe) (v votes) {
 	return v
 }
 
-var strictToolName = glob.MustRegexp(`[\w.-]+`)
+var (
+	toolCall       = glob.Literal(ToolCall)
+	strictToolName = glob.MustRegexp(`[\w.-]+`)
+)
 
 const maxToolName = 128
 

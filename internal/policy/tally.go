@@ -91,6 +91,9 @@ func (s *tally) decideRouted(q *probe) Decision {
 	if readsBody {
 		v = s.body
 		v.add(s.http)
+		if q.bodyAlone {
+			v.allow = s.body.allow
+		}
 	}
 	refused := Audited
 	if s.route.Enforcement == Enforce {
@@ -107,21 +110,17 @@ func (s *tally) decideRouted(q *probe) Decision {
 	return v.allow.decision(Allowed, Granted)
 }
 
-// gist is all of a tally that can change a decision, without which rule said it.
+// gist is all of a tally that can change a decision or the settings it comes with, without which rule said it.
 type gist struct {
-	matched, doubted, inspected bool
-	specificity                 int
-	protocol                    string
-	enforces, encodedSlash      bool
-	strictTools, operations     bool
-	http, body                  [3]bool
+	matched, inspected bool
+	route              int
+	http, body         [3]bool
 }
 
 func (s *tally) gist() gist {
-	g := gist{matched: s.first != nil, doubted: s.doubted != nil, inspected: s.inspector != nil, http: s.http.gist(), body: s.body.gist()}
-	if r := s.route; r != nil {
-		g.specificity, g.protocol, g.enforces = r.specificity, r.Protocol, r.Enforcement == Enforce
-		g.encodedSlash, g.strictTools, g.operations = r.AllowEncodedSlash, r.strictToolNames(), r.operations
+	g := gist{matched: s.first != nil, inspected: s.inspector != nil, http: s.http.gist(), body: s.body.gist()}
+	if s.route != nil {
+		g.route = s.route.routeKind
 	}
 	return g
 }

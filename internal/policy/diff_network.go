@@ -1,0 +1,288 @@
+package policy
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/signoff-ci/signoff/internal/policy/glob"
+)
+
+// The network rules are compared by cutting hosts, binaries, paths and bodies into the classes that no rule tells
+// apart, and deciding one request of each class under both policies. Every difference thus comes with its example.
+
+// cell is a class of destinations, and the endpoints of each side that match it.
+type cell struct {
+	*differ
+	host    string
+	port    int
+	targets []*target // the old side's first
+	split   int       // where the new side's begin
+	callers []callerClass
+
+	tallies []tally
+	chains  []chain
+}
+
+// callerClass is the binaries that the same endpoints list.
+type callerClass struct {
+	binaries []string
+	members  []int // indexes of targets
+}
+
+// chain is a process with its ancestors, and what each side's endpoints say about its request.
+type chain struct {
+	binaries []string
+	tallies  [2]tally
+	gists    [2]gist
+}
+
+func (d *differ) compareNetworks() {
+	for _, s := range d.sides {
+		for _, doubt := range s.Doubts() {
+			d.undecidedf(AreaNetwork, doubt.Place, "%s", doubt.Message)
+		}
+	}
+	all := slices.Concat(d.sides[0].targets, d.sides[1].targets)
+	hosts, err := d.sampleHosts(all)
+	if err != nil {
+		d.undecidedf(AreaNetwork, d.sides[1].At("network_policies"), "the host patterns are %v", err)
+	}
+	fingerprints := map[*target]string{}
+	for i := range d.sides {
+		for _, t := range d.sides[i].targets {
+			fingerprints[t] = string((&Rule{Endpoints: []*Endpoint{t.Endpoint}, Binaries: d.sides[i].Rules[t.rule].Binaries}).canonical(""))
+		}
+	}
+	for _, host := range hosts {
+		for _, c := range d.cells(host) {
+			if c.unchanged(fingerprints) || slices.ContainsFunc(c.targets, func(t *target) bool { return t.doubt != nil }) {
+				continue
+			}
+			if err := c.compare(); err != nil {
+				last := c.targets[len(c.targets)-1]
+				d.undecidedf(AreaNetwork, last.Place, "the rules for %s are %v together; use fewer patterns with * or ** in the middle", last.Destination(), err)
+			}
+			if d.budget < 0 {
+				return
+			}
+		}
+	}
+}
+
+// cells returns a cell for each set of endpoints that one of the host's ports has.
+func (d *differ) cells(host string) []*cell {
+	var ports []uint16
+	var members [2][]*target
+	for i := range d.sides {
+		members[i] = Reach(d.sides[i].targets).keep(func(t *target) bool { return t.host.Match(host) })
+	}
+	byPort := map[uint16]*cell{}
+	for i := range members {
+		for _, t := range members[i] {
+			for _, port := range t.AllPorts() {
+				c := byPort[port]
+				if c == nil {
+					c = &cell{differ: d, host: host, port: int(port)}
+					byPort[port], ports = c, append(ports, port)
+				}
+				if c.targets = append(c.targets, t); i == 0 {
+					c.split++
+				}
+			}
+		}
+	}
+	var cells []*cell
+	seen := map[string]bool{}
+	for _, port := range ports {
+		if key := identities(byPort[port].targets); !seen[key] || len(ports) <= maxLikewise {
+			seen[key], cells = true, append(cells, byPort[port])
+		}
+	}
+	return cells
+}
+
+func identities[T any](pointers []*T) string {
+	var b strings.Builder
+	for _, p := range pointers {
+		fmt.Fprintf(&b, "%p ", p)
+	}
+	return b.String()
+}
+
+// unchanged reports whether both sides have the same endpoints, word for word.
+func (c *cell) unchanged(fingerprints map[*target]string) bool {
+	sides := map[string][2]bool{}
+	for i, t := range c.targets {
+		in := sides[fingerprints[t]]
+		in[c.sideOf(i)] = true
+		sides[fingerprints[t]] = in
+	}
+	for _, in := range sides {
+		if in[0] != in[1] {
+			return false
+		}
+	}
+	return !c.sides[0].literal
+}
+
+func (c *cell) sideOf(index int) int {
+	if index < c.split {
+		return 0
+	}
+	return 1
+}
+
+func (c *cell) compare() error {
+	if err := c.findCallers(); err != nil {
+		return err
+	}
+	c.tallies = make([]tally, len(c.targets))
+	if err := c.eachRequest(c.compareRequest); err != nil {
+		return err
+	}
+	for _, w := range c.ways {
+		for _, class := range c.callers {
+			w.compareCredentialGrants(c, class)
+		}
+	}
+	return c.compareRequest(&Request{Host: c.host, Port: c.port})
+}
+
+var binaryPaths = glob.MustRegexp(`(?:/[^/\x00]+)+`)
+
+func (c *cell) findCallers() error {
+	var groups [][]*glob.Glob
+	var binaries []string
+	for _, t := range c.targets {
+		groups = append(groups, t.binaries)
+		for _, b := range t.binaries {
+			if !strings.Contains(b.String(), "*") {
+				binaries = append(binaries, b.String())
+			}
+		}
+	}
+	samples, err := c.partition(binaryPaths, groups)
+	if err != nil {
+		return err
+	}
+	classes, seen := map[string]int{}, map[string]bool{}
+	for _, binary := range append(binaries, samples...) {
+		if seen[binary] {
+			continue
+		}
+		seen[binary] = true
+		var members []int
+		for i, t := range c.targets {
+			if t.lists(binary, nil) {
+				members = append(members, i)
+			}
+		}
+		if err := c.budget.Spend(len(c.targets) + len(binaries)); err != nil {
+			return err
+		}
+		key := fmt.Sprint(members)
+		if class, ok := classes[key]; ok {
+			c.callers[class].binaries = append(c.callers[class].binaries, binary)
+		} else if members != nil {
+			classes[key], c.callers = len(c.callers), append(c.callers, callerClass{[]string{binary}, members})
+		}
+	}
+	return nil
+}
+
+// compareRequest decides r for every binary, and then for every chain of them: a process also matches the rules of
+// its ancestors, their denies included.
+func (c *cell) compareRequest(r *Request) error {
+	q := newProbe(r, false)
+	work := 0
+	for i, t := range c.targets {
+		c.tallies[i] = t.tally(&q)
+		work += 3 + len(t.allows) + len(t.denies)
+	}
+	c.chains = c.chains[:0]
+	for _, class := range c.callers {
+		one := chain{binaries: class.binaries[:1]}
+		for _, i := range class.members {
+			one.tallies[c.sideOf(i)].add(&c.tallies[i])
+		}
+		c.check(&one, &q, class.binaries[1:])
+		c.keepIfNew(&one)
+		work += 15 + len(class.members) + len(c.chains)
+	}
+	singles := len(c.chains)
+	for i := 0; i < len(c.chains); i++ {
+		for j := range min(i, singles) {
+			longer := chain{tallies: c.chains[i].tallies}
+			longer.tallies[0].add(&c.chains[j].tallies[0])
+			longer.tallies[1].add(&c.chains[j].tallies[1])
+			if c.keepIfNew(&longer) {
+				kept := &c.chains[len(c.chains)-1]
+				kept.binaries = slices.Concat(c.chains[i].binaries, c.chains[j].binaries)
+				c.check(kept, &q, nil)
+			}
+		}
+		if err := c.budget.Spend(singles * (5 + len(c.chains))); err != nil {
+			return err
+		}
+	}
+	return c.budget.Spend(work)
+}
+
+func (c *cell) keepIfNew(ch *chain) bool {
+	ch.gists = [2]gist{ch.tallies[0].gist(), ch.tallies[1].gist()}
+	for i := range c.chains {
+		if c.chains[i].gists == ch.gists {
+			return false
+		}
+	}
+	c.chains = append(c.chains, *ch)
+	return true
+}
+
+func (c *cell) check(ch *chain, q *probe, alike []string) {
+	decisions := [2]Decision{c.sides[0].decide(&ch.tallies[0], q), c.sides[1].decide(&ch.tallies[1], q)}
+	for i, w := range c.ways {
+		this, other := &decisions[i], &decisions[1-i]
+		switch at := (example{c, q.Request, ch.binaries, alike}); {
+		case this.LetThrough() && !other.LetThrough():
+			w.report(at, this, other)
+		case !this.LetThrough() || c.sides[0].literal:
+		case q.verb == "":
+			w.compareConnections(at, &ch.tallies[i], &ch.tallies[1-i])
+		case this.Route != nil && other.Route != nil:
+			w.compareRoutes(at, ch.tallies[i].route, ch.tallies[1-i].route)
+			if w.widens() && other.Route.Protocol != REST {
+				c.checkBodyAlone(at, ch, *q)
+			}
+		}
+	}
+}
+
+// checkBodyAlone finds a widening that a REST rule hides in some releases of OpenShell and not in others.
+func (c *cell) checkBodyAlone(at example, ch *chain, q probe) {
+	q.bodyAlone = true
+	if after := ch.tallies[1].decide(&q); after.LetThrough() && !ch.tallies[0].decide(&q).LetThrough() {
+		c.undecidedf(AreaNetwork, after.Place, "%s on %s is new, unless the OpenShell release lets a REST rule allow it already",
+			after.Why(), at.request.Destination())
+	}
+}
+
+func (s *side) decide(t *tally, q *probe) Decision {
+	if !s.literal {
+		return t.decide(q)
+	}
+	v := t.body
+	v.add(t.http)
+	switch {
+	case t.first == nil:
+		return Decision{Outcome: Blocked, Reason: NoEndpoint}
+	case v.deny != nil:
+		return v.deny.decision(Blocked, Denied)
+	case v.allow != nil:
+		return v.allow.decision(Allowed, Granted)
+	case q.verb == "":
+		return t.first.decision(Allowed, Connected)
+	}
+	return t.first.decision(Blocked, NotAllowed)
+}
