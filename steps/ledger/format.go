@@ -15,14 +15,6 @@ import (
 	"github.com/signoff-ci/signoff/internal/report"
 )
 
-var eventHeader = []string{"TIME", "KIND", "OUTCOME", "SANDBOX", "PROCESS", "DESTINATION", "RULE", "WHAT"}
-
-func eventCells(r *record.Record) []string {
-	return []string{
-		r.Time.String(), r.Kind, r.Outcome, cmp.Or(r.SandboxName, r.Sandbox), r.Process, r.Destination(), r.Rule, r.What(),
-	}
-}
-
 // alignedRows is how many rows of a table share column widths. No more are held in memory.
 const alignedRows = 500
 
@@ -47,10 +39,10 @@ func (l *Listing) writeTable(w io.Writer) error {
 		}
 		return nil
 	}
-	if err := write("VERDICT", eventHeader, ""); err != nil {
+	if err := write("VERDICT", record.Header, ""); err != nil {
 		return err
 	}
-	err := l.each(func(r *ledger.Listed) error { return write(r.Verdict, eventCells(&r.Record), r.Line) })
+	err := l.each(func(r *ledger.Listed) error { return write(r.Verdict, r.Cells(), r.Line) })
 	return cmp.Or(err, columns.Flush(), out.Flush())
 }
 

@@ -4,14 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"strconv"
 	"time"
 
 	"github.com/signoff-ci/signoff/internal/fault"
 	"github.com/signoff-ci/signoff/internal/ledger"
 	"github.com/signoff-ci/signoff/internal/ledger/record"
-	"github.com/signoff-ci/signoff/internal/ocsf"
 	"github.com/signoff-ci/signoff/internal/report"
 	"github.com/signoff-ci/signoff/steps"
 )
@@ -55,7 +53,8 @@ type ImportResult struct {
 	Ledger  string `json:"ledger,omitempty"`
 	Head    string `json:"head,omitempty"`
 	*ledger.Imported
-	Notes []string `json:"notes"`
+	Unlinked []string `json:"unlinked"` // why a folder's events were recorded as a bare log's
+	Notes    []string `json:"notes"`
 }
 
 // Import records, or previews, the events of logs and folders.
@@ -63,15 +62,15 @@ func Import(ctx context.Context, env steps.Env, o ImportOptions) (*ImportResult,
 	if o.Ledger == "" && !o.Preview {
 		return nil, fault.WithHint(errors.New("--ledger is required"), "name a new or existing ledger, such as ledger.db, or add --preview")
 	}
-	result := &ImportResult{Preview: o.Preview}
-	work := ledger.Import{Now: env.Now(), Progress: progress(env)}
+	var logs sources
+	defer logs.close()
 	for _, path := range o.Files {
-		inputs, notes, err := inputsAt(path)
-		if err != nil {
+		if err := logs.add(path); err != nil {
 			return nil, err
 		}
-		work.Inputs, result.Notes = append(work.Inputs, inputs...), append(result.Notes, notes...)
 	}
+	result := &ImportResult{Preview: o.Preview, Unlinked: logs.unlinked, Notes: logs.notes}
+	work := ledger.Import{Inputs: logs.inputs, Now: env.Now(), Progress: progress(env)}
 	run := result.record
 	if o.Preview {
 		run = result.preview
@@ -82,22 +81,8 @@ func Import(ctx context.Context, env steps.Env, o ImportOptions) (*ImportResult,
 	for _, name := range result.Empty {
 		result.Notes = append(result.Notes, name+" holds no OCSF JSON event")
 	}
-	result.OK = result.Rejected == 0
+	result.OK = result.Rejected == 0 && len(result.Unlinked) == 0
 	return result, nil
-}
-
-// inputsAt checks a path before anything is written, and returns the logs there.
-func inputsAt(path string) (inputs []ledger.Input, notes []string, err error) {
-	info, err := os.Stat(path)
-	switch {
-	case err != nil && ledger.IsURL(path):
-		return nil, nil, fault.WithHint(errors.New("a URL stands where a log should"), "put --ledger before the ledger's URL")
-	case err != nil:
-		return nil, nil, fault.WithHint(err, "check the path of the log")
-	case info.IsDir():
-		return folderInputs(path)
-	}
-	return []ledger.Input{{Log: ocsf.Source{Name: path}}}, nil, nil
 }
 
 func (r *ImportResult) record(ctx context.Context, work ledger.Import, location string) error {
@@ -160,18 +145,22 @@ func (r *ImportResult) View() report.View {
 	if r.Preview {
 		v.Title = fmt.Sprintf("Would record %s; nothing was written", count(r.Added, "new event"))
 	}
-	if !r.OK {
-		v.Title += ", and could not read " + count(r.Rejected, "line")
+	if r.Rejected > 0 {
+		v.Title += "; could not read " + count(r.Rejected, "line")
 	}
-	records := report.Table{Title: firstOf("Records", len(r.Records), r.Added), Header: eventHeader}
+	unlinked := report.Table{Title: "Not linked to a run"}
+	for _, reason := range r.Unlinked {
+		unlinked.Rows = append(unlinked.Rows, []string{reason})
+	}
+	records := report.Table{Title: firstOf("Records", len(r.Records), r.Added), Header: record.Header}
 	for i := range r.Records {
-		records.Rows = append(records.Rows, eventCells(&r.Records[i]))
+		records.Rows = append(records.Rows, r.Records[i].Cells())
 	}
 	problems := report.Table{Title: firstOf("Rejected", len(r.Problems), r.Rejected)}
 	for _, p := range r.Problems {
 		problems.Rows = append(problems.Rows, []string{p.Error})
 	}
-	v.Tables = []report.Table{records, problems}
+	v.Tables = []report.Table{records, problems, unlinked}
 	return v
 }
 

@@ -83,6 +83,16 @@ func (r *Record) What() string {
 	return cmp.Or(request, r.Detail)
 }
 
+// Header names the [Record.Cells].
+var Header = []string{"TIME", "KIND", "OUTCOME", "SANDBOX", "PROCESS", "DESTINATION", "RULE", "WHAT"}
+
+// Cells is the record as a row for people to read.
+func (r *Record) Cells() []string {
+	return []string{
+		r.Time.String(), r.Kind, r.Outcome, cmp.Or(r.SandboxName, r.Sandbox), r.Process, r.Destination(), r.Rule, r.What(),
+	}
+}
+
 // NormalHost spells a host name or address as records do.
 func NormalHost(host string) string {
 	return strings.ToLower(strings.Trim(strings.TrimSuffix(host, "."), "[]"))
@@ -144,6 +154,8 @@ func detailOf(e *ocsf.Event) string {
 		return cmp.Or(e.State, "policy") + " revision " + e.PolicyRevision
 	case e.Class == ocsf.Config && e.State != "":
 		return e.State
+	case isAudited(e):
+		return "against policy, in audit mode"
 	case isCode(e.StatusDetail):
 		return e.StatusDetail
 	case e.Method != "":
@@ -152,6 +164,13 @@ func detailOf(e *ocsf.Event) string {
 		return e.ClassName + ": " + e.Activity
 	}
 	return e.ClassName
+}
+
+// isAudited reports whether a request went through only because its endpoint does not enforce. Nothing but the second
+// word of the message says so.
+func isAudited(e *ocsf.Event) bool {
+	_, rest, _ := strings.Cut(e.Message, " ")
+	return e.Action == ocsf.Allowed && strings.HasPrefix(strings.TrimPrefix(rest, "decision="), "audit ")
 }
 
 // isCode reports whether a reason is one of OpenShell's fixed words, such as policy_dns_ineligible.

@@ -1,0 +1,132 @@
+package ledger_test
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/signoff-ci/signoff/internal/fault"
+	"github.com/signoff-ci/signoff/internal/ledger"
+)
+
+func TestOpeningCreatesNothing(t *testing.T) {
+	onBothStores(t, func(t *testing.T, p place) {
+		for range 2 {
+			if _, err := ledger.Open(t.Context(), p.location); !errors.Is(err, ledger.ErrNotFound) || fault.KindOf(err) != fault.BadInput {
+				t.Errorf("err = %v", err)
+			}
+		}
+	})
+}
+
+func TestALedgerIsOneFile(t *testing.T) {
+	p := newFile(t)
+	p.fill()
+	p.verify()
+	if files, _ := os.ReadDir(filepath.Dir(p.location)); len(files) != 1 || files[0].Name() != filepath.Base(p.location) {
+		t.Errorf("files = %v", files)
+	}
+}
+
+func TestOtherFilesAreLeftAlone(t *testing.T) {
+	log, database := newFile(t), newFile(t)
+	must(t, os.WriteFile(log.location, []byte(events(0, 9)), 0o644))
+	database.exec("CREATE TABLE customers (name)")
+	for _, p := range []place{log, database} {
+		before, _ := os.ReadFile(p.location)
+		_, err := p.tryImport(importOf(logOf(events(0, 1))))
+		if after, _ := os.ReadFile(p.location); !strings.Contains(fmt.Sprint(err), "not a signoff ledger") || string(after) != string(before) {
+			t.Errorf("err = %v", err)
+		}
+	}
+}
+
+func TestALaterSchemaIsRefused(t *testing.T) {
+	onBothStores(t, func(t *testing.T, p place) {
+		p.fill()
+		p.exec("UPDATE signoff_schema SET version = 2")
+		_, writing := ledger.Create(t.Context(), p.location)
+		_, reading := ledger.Open(t.Context(), p.location)
+		for _, err := range []error{writing, reading} {
+			if !strings.Contains(fmt.Sprint(err), "schema version 2") {
+				t.Errorf("err = %v", err)
+			}
+		}
+	})
+}
+
+// testdata/v1 is frozen: never write it again. Importing its log must add nothing, or events have changed identity.
+func TestVersion1StillOpens(t *testing.T) {
+	dump, err := os.ReadFile("testdata/v1/ledger.sql")
+	must(t, err)
+	onBothStores(t, func(t *testing.T, p place) {
+		if ledger.IsURL(p.location) {
+			p.exec(strings.ReplaceAll(string(dump), "INTEGER", "BIGINT"))
+		} else {
+			p.exec(string(dump))
+		}
+		if got := p.verify(); got.Head != "sha256:6cbf4422b39c08535ef267a587dfdf6dc657b492388323a983650d42d2cefaff" || got.Records != 7 {
+			t.Errorf("%+v", got)
+		}
+		if got := p.list(ledger.Filter{Agent: "spiffe://example.org/agent/sample", Outcome: "denied"}); len(got) != 2 || got[0].Verdict != "pass" {
+			t.Errorf("%+v", got)
+		}
+		p.imports(1, 7, fileAt("testdata/v1/log.jsonl"), logOf(events(0, 1)))
+		p.verify()
+	})
+}
+
+func TestRunnersNeedNoRightToChangeRows(t *testing.T) {
+	owner := place{t, server.newSchema(t)}
+	owner.fill()
+	_, schema, _ := strings.Cut(owner.location, "search_path=")
+	owner.exec(fmt.Sprintf(`CREATE ROLE %[1]s LOGIN PASSWORD 'p@ss/w';
+		GRANT USAGE ON SCHEMA %[1]s TO %[1]s; GRANT SELECT, INSERT ON ALL TABLES IN SCHEMA %[1]s TO %[1]s`, schema))
+	runner := place{t, server.url(schema, "p%40ss%2Fw") + "&search_path=" + schema}
+	runner.imports(1, 1, of(ledger.Run{Evidence: "e-2"}, events(5, 7)))
+	runner.verify()
+}
+
+func TestThePasswordIsNeverShown(t *testing.T) {
+	good := server.admin(t).location
+	address := fmt.Sprintf("127.0.0.1:%d", server.port)
+	deaf, err := net.Listen("tcp", "127.0.0.1:0")
+	must(t, err)
+	defer deaf.Close()
+	t.Chdir(t.TempDir())
+
+	for location, want := range map[string]fault.Kind{
+		strings.Replace(good, address, deaf.Addr().String(), 1) + "&connect_timeout=1":  fault.Unavailable,
+		"postgresql:///db?host=" + t.TempDir() + "&password=" + password:                fault.Unavailable,
+		strings.Replace(good, password, password+"-wrong", 1):                           fault.BadInput,
+		strings.Replace(good, "/postgres?", "/absent?", 1):                              fault.BadInput,
+		good + "&search_path=absent":                                                    fault.BadInput,
+		strings.Replace(good, "disable", "nonsense", 1):                                 fault.BadInput,
+		strings.Replace(good, password, "%zz"+password, 1):                              fault.BadInput,
+		strings.Replace(good, password, "1/"+password, 1):                               fault.BadInput,
+		strings.Replace(good, password, "a@"+password, 1):                               fault.BadInput,
+		strings.Replace(good, password, "a#"+password, 1):                               fault.BadInput,
+		strings.Replace(good, "postgres://", "postgress://", 1):                         fault.BadInput,
+		strings.Replace(good, "postgres://", "postgres:/", 1):                           fault.BadInput,
+		strings.TrimPrefix(good, "postgres://"):                                         fault.BadInput,
+		fmt.Sprintf("host=127.0.0.1 port=%d user=a password=%s", server.port, password): fault.BadInput,
+	} {
+		_, err := ledger.Create(t.Context(), location)
+		if fault.KindOf(err) != want || strings.Contains(fmt.Sprint(err, fault.Hint(err)), password) {
+			t.Errorf("%s: exit %d, %v", location, fault.KindOf(err), err)
+		}
+	}
+	if files, _ := os.ReadDir("."); len(files) > 0 {
+		t.Errorf("a URL was taken for the file %s", files[0].Name())
+	}
+	l, err := ledger.Create(t.Context(), server.newSchema(t))
+	must(t, err)
+	defer l.Close()
+	if got := l.String(); got != "postgres://"+address+"/postgres" {
+		t.Errorf("name = %s", got)
+	}
+}

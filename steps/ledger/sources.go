@@ -1,0 +1,171 @@
+package ledger
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/go-json-experiment/json"
+	"github.com/opencontainers/go-digest"
+
+	"github.com/signoff-ci/signoff/internal/evidence"
+	"github.com/signoff-ci/signoff/internal/fault"
+	"github.com/signoff-ci/signoff/internal/ledger"
+	"github.com/signoff-ci/signoff/internal/ocsf"
+	"github.com/signoff-ci/signoff/internal/report"
+	"github.com/signoff-ci/signoff/internal/verdict"
+)
+
+// sources gathers the logs that an import's operands name, before anything is written.
+type sources struct {
+	inputs   []ledger.Input
+	files    []*os.File
+	unlinked []string // why a folder's log cannot be tied to its run
+	notes    []string
+}
+
+func (s *sources) close() {
+	for _, f := range s.files {
+		_ = f.Close() // only read
+	}
+}
+
+func (s *sources) add(path string) error {
+	info, err := os.Stat(path)
+	switch {
+	case err != nil && ledger.IsURL(path):
+		return fault.WithHint(errors.New("a URL stands where a log should"), "put --ledger before the ledger's URL")
+	case err != nil:
+		return fault.WithHint(err, "check the path of the log")
+	case info.IsDir():
+		return s.addFolder(path)
+	}
+	s.inputs = append(s.inputs, ledger.Input{Log: ocsf.Source{Name: path}})
+	return nil
+}
+
+// addFolder adds the runs in a signoff folder, oldest first, or the one run whose evidence folder dir is.
+func (s *sources) addFolder(dir string) error {
+	if abs, _ := filepath.Abs(dir); filepath.Base(abs) == evidence.EvidenceDir && exists(dir, evidence.LogFile) {
+		return s.addRun(filepath.Join(dir, ".."))
+	}
+	history, err := os.ReadDir(filepath.Join(dir, evidence.HistoryDir))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	var runs []string
+	for _, slot := range history {
+		runs = append(runs, filepath.Join(dir, evidence.HistoryDir, slot.Name()))
+	}
+	before := len(s.inputs)
+	for _, run := range append(runs, dir) {
+		if exists(run, evidence.EvidenceDir) {
+			if err := s.addRun(run); err != nil {
+				return err
+			}
+		}
+	}
+	if len(s.inputs) == before {
+		return fault.WithHint(fmt.Errorf("%s: the folder holds no %s/", dir, evidence.EvidenceDir),
+			"name the folder that signoff run or signoff trace wrote to, or the log files themselves")
+	}
+	if !exists(dir, evidence.EvidenceDir) {
+		s.notes = append(s.notes, dir+" holds earlier runs only: its latest left no evidence")
+	}
+	return nil
+}
+
+func exists(dir, name string) bool {
+	_, err := os.Stat(filepath.Join(dir, name))
+	return err == nil
+}
+
+// addRun keeps the log open from hashing to importing, so that a new run in the folder cannot take its place.
+func (s *sources) addRun(dir string) error {
+	path := filepath.Join(dir, evidence.EvidenceDir, evidence.LogFile)
+	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() {
+		return fault.WithHint(fmt.Errorf("%s: missing, or not a plain file", path),
+			"import in the job that ran the agent, or have that job upload the log too")
+	}
+	log, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	s.files = append(s.files, log)
+	logDigest, err := digest.FromReader(log)
+	if err != nil {
+		return err
+	}
+	if _, err := log.Seek(0, io.SeekStart); err != nil {
+		return err
+	}
+	run, err := s.runOf(dir, logDigest)
+	if err != nil {
+		s.unlinked = append(s.unlinked, fmt.Sprintf("%s: %v", dir, err))
+	}
+	s.inputs = append(s.inputs, ledger.Input{Log: ocsf.Source{Name: path, Reader: log}, Run: run})
+	return nil
+}
+
+// runOf says which run a log belongs to, on the folder's word: signatures are for verify to check. A log or record
+// that is not the one the evidence names belongs to no run, unless verify refused it.
+func (s *sources) runOf(dir string, logDigest digest.Digest) (*ledger.Run, error) {
+	e, err := evidence.Read(dir)
+	if err != nil {
+		return nil, err
+	}
+	run := &ledger.Run{ManifestID: report.Safe(e.ManifestID), Evidence: e.Digest().String()}
+	if v := s.verdictOn(dir, e, logDigest); v != nil {
+		text, err := json.Marshal(v)
+		if err != nil {
+			return nil, err
+		}
+		run.Agent, run.Verdict, run.VerdictDigest = report.Safe(v.Agent), v.Verdict, digest.FromBytes(text).String()
+	}
+	switch agent, err := agentOf(e, logDigest); {
+	case err == nil:
+		run.Agent = report.Safe(agent)
+	case run.Verdict != verdict.Refused:
+		return nil, err
+	}
+	return run, nil
+}
+
+func agentOf(e *evidence.Evidence, logDigest digest.Digest) (string, error) {
+	if logDigest != e.LogDigest() {
+		return "", fmt.Errorf("%s/%s is not the log that was signed", evidence.EvidenceDir, evidence.LogFile)
+	}
+	if _, err := e.File(evidence.RecordFile); err != nil {
+		return "", err
+	}
+	record, err := e.Record()
+	if err != nil {
+		return "", err
+	}
+	return record.Subject, nil
+}
+
+// verdictOn returns the folder's verdict if it is about this very evidence and log, and else notes why not.
+func (s *sources) verdictOn(dir string, e *evidence.Evidence, logDigest digest.Digest) *verdict.Verdict {
+	v, err := verdict.Read(filepath.Join(dir, evidence.ReportDir))
+	var reason string
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		reason = "it has none yet; import it again after signoff verify"
+	case err != nil:
+		reason = err.Error()
+	case v.Verdict != verdict.Refused && (v.Verdict != verdict.Pass || !v.OK):
+		reason = "its verdict is neither a pass nor a refusal"
+	case v.Evidence != e.Digest():
+		reason = "its verdict is about other evidence"
+	case v.LogDigest != logDigest && (v.LogDigest != "" || v.Verdict != verdict.Refused): // a refusal may come before the log
+		reason = "its verdict is about another log"
+	default:
+		return v
+	}
+	s.notes = append(s.notes, fmt.Sprintf("no verdict is linked for %s: %s", dir, reason))
+	return nil
+}
