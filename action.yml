@@ -7,10 +7,10 @@ branding:
 
 inputs:
   steps:
-    description: "the STEPS to run, with commas between them, from: gateway, doctor, image, trace, ledger (one a line)"
+    description: "the STEPS to run, with commas between them, from: gateway, doctor, image, run, trace, ledger (one a line)"
     default: "doctor,image,manifest,run,verify"
   config:
-    description: "gateway, doctor, image, trace: the FILE that describes the deployment (default signoff.yaml)"
+    description: "gateway, doctor, image, run, trace: the FILE that describes the deployment (default signoff.yaml)"
     default: "(not set)"
   reconfigure:
     description: "gateway: change an existing gateway too: switch its audit export on, and give its providers the credentials in the environment (true or false)"
@@ -31,16 +31,16 @@ inputs:
     description: "doctor: the TIME that doctor gives openshell, docker or podman to answer"
     default: "8s"
   dir:
-    description: "image, trace: the FOLDER through which steps hand work on"
+    description: "image, run, trace: the FOLDER through which steps hand work on"
     default: "signoff-out"
   key:
-    description: "image, trace: the private KEY: a path, env://NAME, or keyless for this job's OIDC identity; a password is read from COSIGN_PASSWORD; a secret's PEM text works too"
+    description: "image, run, trace: the private KEY: a path, env://NAME, or keyless for this job's OIDC identity; a password is read from COSIGN_PASSWORD; a secret's PEM text works too"
     default: "keyless"
   allow-public-log:
-    description: "image, trace: let keyless signing name a private repository in Sigstore's public logs, for good (true or false)"
+    description: "image, run, trace: let keyless signing name a private repository in Sigstore's public logs, for good (true or false)"
     default: "false"
   signing-config:
-    description: "image, trace: the signing config FILE of a private Sigstore deployment, for keyless signing"
+    description: "image, run, trace: the signing config FILE of a private Sigstore deployment, for keyless signing"
     default: "(not set)"
   name:
     description: "image: the REPOSITORY to push to, with :TAG unless it is latest (default: image.name in signoff.yaml)"
@@ -55,8 +55,47 @@ inputs:
     description: "image: with --image, sign nothing and check that this SIGNER has: a public key as a path or env://NAME, or \"keyless identity=URL issuer=URL [repository=URL] [ref=REF]\""
     default: "(not set)"
   trusted-root:
-    description: "image: the Sigstore trusted root FILE, to check keyless signatures offline (default: fetch the public one)"
+    description: "image, run: the Sigstore trusted root FILE, to check keyless signatures offline (default: fetch the public one)"
     default: "(not set)"
+  certificate-identity:
+    description: "run: the approver's keyless identity: the URL of the workflow, with @ref"
+    default: "(not set)"
+  certificate-identity-regexp:
+    description: "run: a PATTERN that the whole keyless identity must match"
+    default: "(not set)"
+  certificate-oidc-issuer:
+    description: "run: the URL of the keyless identity's issuer"
+    default: "(not set)"
+  certificate-oidc-issuer-regexp:
+    description: "run: a PATTERN that the whole issuer must match"
+    default: "(not set)"
+  certificate-repository:
+    description: "run: the REPOSITORY that the keyless signer ran in (default: this job's)"
+    default: "(not set)"
+  certificate-ref:
+    description: "run: the REF that the keyless signer ran on, like refs/heads/main (default: this job's)"
+    default: "(not set)"
+  approval:
+    description: "run: the REF of a published approval, or of the image that it is attached to"
+    default: "(not set)"
+  revocations:
+    description: "run: the FILE of revoked manifests that signoff revoke writes"
+    default: "(not set)"
+  revoker:
+    description: "run: the IDENTITY that signs the revocations, if it is not the approver: a public key as a path or env://NAME, or \"keyless identity=URL issuer=URL [repository=URL] [ref=REF]\""
+    default: "(not set)"
+  sandbox:
+    description: "run: the NAME to give the sandbox (default: a new one for each run)"
+    default: "(not set)"
+  timeout:
+    description: "run: the TIME that the agent may take (default: sandbox.timeout, or 1h)"
+    default: "(not set)"
+  log-file:
+    description: "run: the FILE to which a remote gateway's events are shipped, in place of sandbox.log"
+    default: "(not set)"
+  log-wait:
+    description: "run: the TIME that an event may take to reach the log"
+    default: "20s"
   ocsf:
     description: "trace: an OCSF log FILE: JSON Lines or the supervisor's standard error, gzipped or not; more may follow (one a line)"
     default: "(not set)"
@@ -104,6 +143,12 @@ outputs:
   digest:
     description: "the signed image's digest"
     value: ${{ steps.signoff.outputs.digest }}
+  outcome:
+    description: "how the agent ended: exited, timed-out, cancelled or lost"
+    value: ${{ steps.signoff.outputs.outcome }}
+  agent-exit-code:
+    description: "the agent's exit status, if it exited"
+    value: ${{ steps.signoff.outputs.agent-exit-code }}
   manifest-id:
     description: "the id of the manifest that the run was under"
     value: ${{ steps.signoff.outputs.manifest-id }}
@@ -160,6 +205,19 @@ runs:
         SIGNOFF_INPUT_IMAGE: ${{ inputs.image }}
         SIGNOFF_INPUT_SIGNED_BY: ${{ inputs.signed-by }}
         SIGNOFF_INPUT_TRUSTED_ROOT: ${{ inputs.trusted-root }}
+        SIGNOFF_INPUT_CERTIFICATE_IDENTITY: ${{ inputs.certificate-identity }}
+        SIGNOFF_INPUT_CERTIFICATE_IDENTITY_REGEXP: ${{ inputs.certificate-identity-regexp }}
+        SIGNOFF_INPUT_CERTIFICATE_OIDC_ISSUER: ${{ inputs.certificate-oidc-issuer }}
+        SIGNOFF_INPUT_CERTIFICATE_OIDC_ISSUER_REGEXP: ${{ inputs.certificate-oidc-issuer-regexp }}
+        SIGNOFF_INPUT_CERTIFICATE_REPOSITORY: ${{ inputs.certificate-repository }}
+        SIGNOFF_INPUT_CERTIFICATE_REF: ${{ inputs.certificate-ref }}
+        SIGNOFF_INPUT_APPROVAL: ${{ inputs.approval }}
+        SIGNOFF_INPUT_REVOCATIONS: ${{ inputs.revocations }}
+        SIGNOFF_INPUT_REVOKER: ${{ inputs.revoker }}
+        SIGNOFF_INPUT_SANDBOX: ${{ inputs.sandbox }}
+        SIGNOFF_INPUT_TIMEOUT: ${{ inputs.timeout }}
+        SIGNOFF_INPUT_LOG_FILE: ${{ inputs.log-file }}
+        SIGNOFF_INPUT_LOG_WAIT: ${{ inputs.log-wait }}
         SIGNOFF_INPUT_OCSF: ${{ inputs.ocsf }}
         SIGNOFF_INPUT_SANDBOX_ID: ${{ inputs.sandbox-id }}
         SIGNOFF_INPUT_EFFECTIVE_POLICY: ${{ inputs.effective-policy }}

@@ -7,9 +7,11 @@ import (
 	"github.com/signoff-ci/signoff/steps/gateway"
 	"github.com/signoff-ci/signoff/steps/guard"
 	"github.com/signoff-ci/signoff/steps/image"
+	"github.com/signoff-ci/signoff/steps/initialize"
 	"github.com/signoff-ci/signoff/steps/keygen"
 	"github.com/signoff-ci/signoff/steps/ledger"
 	"github.com/signoff-ci/signoff/steps/revoke"
+	"github.com/signoff-ci/signoff/steps/run"
 	"github.com/signoff-ci/signoff/steps/setup"
 	"github.com/signoff-ci/signoff/steps/trace"
 )
@@ -20,6 +22,7 @@ import (
 func commands() []steps.Command {
 	all := []steps.Command{
 		// Getting started.
+		initialize.Command,
 		keygen.Command,
 
 		// Preparing OpenShell.
@@ -34,6 +37,7 @@ func commands() []steps.Command {
 		revoke.Command,
 
 		// Running.
+		run.Command,
 		trace.Command,
 		guard.Command,
 

@@ -1,0 +1,139 @@
+# Made by "go generate ./..." from the declaration of each option. Do not edit.
+name: "signoff run"
+description: "Start the approved agent in OpenShell, collect its log, and seal the evidence"
+
+inputs:
+  config:
+    description: "the FILE that describes the deployment (default signoff.yaml)"
+    default: "(not set)"
+  dir:
+    description: "the FOLDER through which steps hand work on"
+    default: "signoff-out"
+  key:
+    description: "the private KEY: a path, env://NAME, or keyless for this job's OIDC identity; a password is read from COSIGN_PASSWORD; a secret's PEM text works too"
+    default: "keyless"
+  allow-public-log:
+    description: "let keyless signing name a private repository in Sigstore's public logs, for good (true or false)"
+    default: "false"
+  signing-config:
+    description: "the signing config FILE of a private Sigstore deployment, for keyless signing"
+    default: "(not set)"
+  approver:
+    description: "the approver's IDENTITY: a public key as a path or env://NAME, or \"keyless identity=URL issuer=URL [repository=URL] [ref=REF]\""
+    default: "(not set)"
+  certificate-identity:
+    description: "the approver's keyless identity: the URL of the workflow, with @ref"
+    default: "(not set)"
+  certificate-identity-regexp:
+    description: "a PATTERN that the whole keyless identity must match"
+    default: "(not set)"
+  certificate-oidc-issuer:
+    description: "the URL of the keyless identity's issuer"
+    default: "(not set)"
+  certificate-oidc-issuer-regexp:
+    description: "a PATTERN that the whole issuer must match"
+    default: "(not set)"
+  certificate-repository:
+    description: "the REPOSITORY that the keyless signer ran in (default: this job's)"
+    default: "(not set)"
+  certificate-ref:
+    description: "the REF that the keyless signer ran on, like refs/heads/main (default: this job's)"
+    default: "(not set)"
+  trusted-root:
+    description: "the Sigstore trusted root FILE, to check keyless signatures offline (default: fetch the public one)"
+    default: "(not set)"
+  approval:
+    description: "the REF of a published approval, or of the image that it is attached to"
+    default: "(not set)"
+  revocations:
+    description: "the FILE of revoked manifests that signoff revoke writes"
+    default: "(not set)"
+  revoker:
+    description: "the IDENTITY that signs the revocations, if it is not the approver: a public key as a path or env://NAME, or \"keyless identity=URL issuer=URL [repository=URL] [ref=REF]\""
+    default: "(not set)"
+  sandbox:
+    description: "the NAME to give the sandbox (default: a new one for each run)"
+    default: "(not set)"
+  timeout:
+    description: "the TIME that the agent may take (default: sandbox.timeout, or 1h)"
+    default: "(not set)"
+  log-file:
+    description: "the FILE to which a remote gateway's events are shipped, in place of sandbox.log"
+    default: "(not set)"
+  log-wait:
+    description: "the TIME that an event may take to reach the log"
+    default: "20s"
+  json:
+    description: "print one JSON document on standard output (true or false)"
+    default: "false"
+  output-file:
+    description: "write the result to this FILE and not to standard output"
+    default: "(not set)"
+  signoff-binary:
+    description: "the path of a signoff binary to use, in place of the release's or one built from the action's source"
+    default: "(not set)"
+
+outputs:
+  manifest-id:
+    description: "the id of the manifest that the run was under"
+    value: ${{ steps.signoff.outputs.manifest-id }}
+  sandbox-id:
+    description: "the id of the sandbox"
+    value: ${{ steps.signoff.outputs.sandbox-id }}
+  bundle-hash:
+    description: "the hash of the policy bundle in force"
+    value: ${{ steps.signoff.outputs.bundle-hash }}
+  outcome:
+    description: "how the agent ended: exited, timed-out, cancelled or lost"
+    value: ${{ steps.signoff.outputs.outcome }}
+  agent-exit-code:
+    description: "the agent's exit status, if it exited"
+    value: ${{ steps.signoff.outputs.agent-exit-code }}
+  exit-code:
+    description: "0 passed, 1 a check refused, 2 bad usage or unreadable input, 3 could not check"
+    value: ${{ steps.signoff.outputs.exit-code || steps.gate.outputs.exit-code || steps.install.outputs.exit-code }}
+
+runs:
+  using: composite
+  steps:
+    - id: install
+      name: Get signoff
+      shell: bash
+      env:
+        SIGNOFF_INPUT_SIGNOFF_BINARY: ${{ inputs.signoff-binary }}
+      run: bash "$GITHUB_ACTION_PATH/../install.sh"
+    - id: gate
+      name: Check the gateway
+      shell: bash
+      env:
+        BINARY: ${{ steps.install.outputs.binary }}
+        SIGNOFF_INPUT_CONFIG: ${{ inputs.config }}
+      run: GITHUB_STEP_SUMMARY='' exec "$BINARY" doctor --remote
+    - id: signoff
+      name: signoff run
+      shell: bash
+      env:
+        BINARY: ${{ steps.install.outputs.binary }}
+        SIGNOFF_INPUT_CONFIG: ${{ inputs.config }}
+        SIGNOFF_INPUT_DIR: ${{ inputs.dir }}
+        SIGNOFF_INPUT_KEY: ${{ inputs.key }}
+        SIGNOFF_INPUT_ALLOW_PUBLIC_LOG: ${{ inputs.allow-public-log }}
+        SIGNOFF_INPUT_SIGNING_CONFIG: ${{ inputs.signing-config }}
+        SIGNOFF_INPUT_APPROVER: ${{ inputs.approver }}
+        SIGNOFF_INPUT_CERTIFICATE_IDENTITY: ${{ inputs.certificate-identity }}
+        SIGNOFF_INPUT_CERTIFICATE_IDENTITY_REGEXP: ${{ inputs.certificate-identity-regexp }}
+        SIGNOFF_INPUT_CERTIFICATE_OIDC_ISSUER: ${{ inputs.certificate-oidc-issuer }}
+        SIGNOFF_INPUT_CERTIFICATE_OIDC_ISSUER_REGEXP: ${{ inputs.certificate-oidc-issuer-regexp }}
+        SIGNOFF_INPUT_CERTIFICATE_REPOSITORY: ${{ inputs.certificate-repository }}
+        SIGNOFF_INPUT_CERTIFICATE_REF: ${{ inputs.certificate-ref }}
+        SIGNOFF_INPUT_TRUSTED_ROOT: ${{ inputs.trusted-root }}
+        SIGNOFF_INPUT_APPROVAL: ${{ inputs.approval }}
+        SIGNOFF_INPUT_REVOCATIONS: ${{ inputs.revocations }}
+        SIGNOFF_INPUT_REVOKER: ${{ inputs.revoker }}
+        SIGNOFF_INPUT_SANDBOX: ${{ inputs.sandbox }}
+        SIGNOFF_INPUT_TIMEOUT: ${{ inputs.timeout }}
+        SIGNOFF_INPUT_LOG_FILE: ${{ inputs.log-file }}
+        SIGNOFF_INPUT_LOG_WAIT: ${{ inputs.log-wait }}
+        SIGNOFF_INPUT_JSON: ${{ inputs.json }}
+        SIGNOFF_INPUT_OUTPUT_FILE: ${{ inputs.output-file }}
+      run: exec "$BINARY" run

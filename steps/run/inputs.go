@@ -1,0 +1,193 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"github.com/signoff-ci/signoff/internal/bridge"
+	"github.com/signoff-ci/signoff/internal/config"
+	"github.com/signoff-ci/signoff/internal/deployment"
+	"github.com/signoff-ci/signoff/internal/evidence"
+	"github.com/signoff-ci/signoff/internal/fault"
+	"github.com/signoff-ci/signoff/internal/policy"
+	"github.com/signoff-ci/signoff/internal/signing"
+	"github.com/signoff-ci/signoff/internal/userfile"
+	"github.com/signoff-ci/signoff/steps"
+)
+
+// maxKeySize is well above the size of any key file that signoff reads.
+const maxKeySize = 32 << 10
+
+// measure refuses inputs that are not the approved ones, before any sandbox exists.
+func (l *launch) measure(context.Context) (err error) {
+	if err := l.config.Require("sandbox.command"); err != nil {
+		return err
+	}
+	if err := l.copyUploads(); err != nil {
+		return err
+	}
+	if err := l.refuseSigningKey(); err != nil {
+		return err
+	}
+	copied := *l.config
+	copied.Sandbox.Upload = l.uploads
+	if l.deployment, err = deployment.Read(&copied); err != nil {
+		return err
+	}
+	if err := l.compareInputs(); err != nil {
+		return err
+	}
+	if err := l.config.Require("sandbox.policy"); err != nil {
+		return err
+	}
+	reviewed, err := bridge.Load(string(l.config.Sandbox.Policy), policy.Authored)
+	if err != nil {
+		return err
+	}
+	l.reviewed = reviewed.YAML
+	return nil
+}
+
+func (l *launch) compareInputs() error {
+	var problems []error
+	for _, d := range l.approval.Inputs.Differences(l.deployment.Inputs) {
+		problems = append(problems, fault.Refusef("%s differs from the approval: approved %s, now %s", d.What, d.Approved, d.Observed))
+	}
+	if !slices.Equal(l.approval.Command, l.config.Sandbox.Command) {
+		problems = append(problems, fault.Refusef("sandbox.command is not the approved command"))
+	}
+	approved, err := l.approval.Bundle()
+	if err != nil {
+		return err
+	}
+	if now, err := evidence.LayersOf(l.deployment.Bundle(approved.Policy, approved.Revision)); err != nil || now != l.approval.Policy {
+		problems = append(problems, err, fault.Refusef("agent.control differs from the approval, in its file or its mode"))
+	}
+	return fault.WithHint(errors.Join(problems...), "the agent was not started; undo the change, or %s", l.approveAgain())
+}
+
+// approveAgain returns advice that ends in a command to paste.
+func (l *launch) approveAgain() string {
+	words := []string{"signoff", "manifest", "--key", l.Signing.Key}
+	if l.Approver.Given() {
+		words = []string{"signoff", "manifest", "--key", "APPROVER_KEY", "--collector", "COLLECTOR_PUB"}
+	}
+	if l.Project.Config != "" {
+		words = append(words, "--config", l.Project.Config)
+	}
+	if words = append(words, "--dir", l.Folder.Dir); l.Approval != "" {
+		words = append(words, "--publish")
+	}
+	return "approve again with: " + shellescape.QuoteCommand(words)
+}
+
+// copyUploads gives each copy the name that it is to have in the sandbox, which OpenShell would not.
+func (l *launch) copyUploads() error {
+	for i, upload := range l.config.Sandbox.Upload {
+		key, target := fmt.Sprintf("sandbox.upload[%d]", i), targetOf(upload)
+		if target == "/" {
+			return l.config.Errorf(key, "nothing can take the place of the sandbox's root; name a folder such as /sandbox")
+		}
+		private := filepath.Join(l.scratch, "uploads", strconv.Itoa(i), path.Base(target))
+		if err := copyPath(string(upload.From), private); err != nil {
+			return l.config.Errorf(key, "%w", err)
+		}
+		l.uploads = append(l.uploads, config.CopyIn{From: config.Path(private), To: upload.To})
+	}
+	return nil
+}
+
+// targetOf returns an upload's path in the sandbox. As in a Containerfile, a closing slash puts a file into a folder.
+func targetOf(upload config.CopyIn) string {
+	if info, err := os.Stat(string(upload.From)); err == nil && !info.IsDir() && strings.HasSuffix(upload.To, "/") {
+		return path.Join(upload.To, filepath.Base(string(upload.From)))
+	}
+	return path.Clean(upload.To)
+}
+
+// copyPath follows source if it is a link, and keeps the links inside a folder as links.
+func copyPath(source, target string) error {
+	info, err := os.Stat(source)
+	switch {
+	case err != nil:
+		return err
+	case info.IsDir():
+		return os.CopyFS(target, os.DirFS(source))
+	case !info.Mode().IsRegular():
+		return fmt.Errorf("%s is neither a file nor a folder", source)
+	}
+	if err := os.MkdirAll(filepath.Dir(target), 0o700); err != nil {
+		return err
+	}
+	return copyFile(source, func(mode fs.FileMode) (*os.File, error) { return os.OpenFile(target, os.O_WRONLY|os.O_CREATE, mode) })
+}
+
+// copyFile keeps of the mode only whether the file is a program.
+func copyFile(source string, create func(fs.FileMode) (*os.File, error)) error {
+	in, err := os.Open(source)
+	if err != nil {
+		return err
+	}
+	defer in.Close()
+	info, err := in.Stat()
+	if err != nil {
+		return err
+	}
+	out, err := create(0o644 | info.Mode()&0o111)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(out, in)
+	return errors.Join(err, out.Close())
+}
+
+// refuseSigningKey stops the usual accident: uploading a checkout that holds the key. An agent that had it could sign
+// its own evidence.
+func (l *launch) refuseSigningKey() error {
+	const hint = "keep the key outside what the sandbox is given, and approve again"
+	for name, value := range l.config.Sandbox.Env {
+		if l.isSigningKey([]byte(value)) {
+			return fault.WithHint(fault.Refusef("sandbox.env.%s holds the signing key", name), hint)
+		}
+	}
+	for _, upload := range l.uploads {
+		err := filepath.WalkDir(string(upload.From), func(file string, entry fs.DirEntry, err error) error {
+			if err != nil || !entry.Type().IsRegular() {
+				return err
+			}
+			if info, err := entry.Info(); err != nil || info.Size() > maxKeySize {
+				return err
+			}
+			text, err := os.ReadFile(file)
+			if err == nil && l.isSigningKey(text) {
+				return fault.WithHint(fault.Refusef("the upload to %s holds the signing key, as %s", upload.To, entry.Name()), hint)
+			}
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (l *launch) isSigningKey(saved []byte) bool {
+	text, _ := userfile.Decode("", saved) // what is not text is no key
+	key, err := signing.ParsePrivateKey(text, steps.KeyPassword())
+	if err != nil {
+		return false
+	}
+	identity, err := signing.KeyIdentity(key.Public())
+	return err == nil && identity == l.signer.Identity()
+}

@@ -1,0 +1,97 @@
+package run
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/signoff-ci/signoff/internal/evidence"
+	"github.com/signoff-ci/signoff/internal/fault"
+	"github.com/signoff-ci/signoff/internal/report"
+)
+
+// Result describes sealed evidence, of a run that may have failed.
+type Result struct {
+	OK             bool             `json:"ok"`
+	Error          string           `json:"error,omitempty"`
+	Hint           string           `json:"hint,omitempty"`
+	Outcome        evidence.Outcome `json:"outcome"`
+	AgentExitCode  *int             `json:"agent_exit_code,omitzero"` // nil unless it exited
+	Dir            string           `json:"dir"`
+	ManifestID     string           `json:"manifest_id"`
+	Sandbox        string           `json:"sandbox"`
+	SandboxID      string           `json:"sandbox_id"`
+	Kept           bool             `json:"sandbox_kept"`
+	PolicyRevision string           `json:"policy_revision"`
+	ImageDigest    string           `json:"image_digest"`
+	ImageObserved  bool             `json:"image_observed"`
+	BundleHash     string           `json:"bundle_hash"`
+	Events         int              `json:"events"`
+	LeftOut        int              `json:"events_left_out"`
+	History        string           `json:"history,omitempty"`
+	Notes          []string         `json:"notes"`
+
+	err error
+}
+
+func (l *launch) result(sealed *evidence.Sealed) *Result {
+	r := &Result{
+		Outcome: sealed.Run.Outcome, Dir: filepath.Join(l.Folder.Dir, evidence.EvidenceDir), ManifestID: sealed.ManifestID,
+		Sandbox: l.sandbox.Name, SandboxID: sealed.SandboxID, PolicyRevision: sealed.Policy.Revision,
+		ImageDigest: sealed.ImageDigest.String(), ImageObserved: sealed.ImageObserved, BundleHash: sealed.Policy.BundleHash.String(),
+		Events: sealed.Events, LeftOut: sealed.LeftOut, Notes: l.notes,
+	}
+	if r.Outcome == evidence.Exited {
+		r.AgentExitCode = &sealed.Run.ExitCode
+	}
+	if r.LeftOut > 0 {
+		r.Notes = append(r.Notes, fmt.Sprintf("events that are not this sandbox's were left out: %d", r.LeftOut))
+	}
+	return r
+}
+
+// fail records what went wrong, if anything. The first error gives the exit code.
+func (r *Result) fail(errs ...error) {
+	r.err = errors.Join(errs...)
+	if r.OK = r.err == nil; !r.OK {
+		r.Error, r.Hint = r.err.Error(), fault.Hint(r.err)
+	}
+}
+
+// Err returns why the step fails although it sealed evidence.
+func (r *Result) Err() error { return r.err }
+
+// View lays the result out.
+func (r *Result) View() report.View {
+	exitCode := ""
+	if r.AgentExitCode != nil {
+		exitCode = strconv.Itoa(*r.AgentExitCode)
+	}
+	basis := "declared"
+	if r.ImageObserved {
+		basis = "observed"
+	}
+	problems := strings.Split(r.Error, "\n")
+	v := report.View{
+		Title:   "Sealed the run's evidence in " + r.Dir + ": " + cmp.Or(problems[0], "the agent exited with status 0"),
+		Refused: !r.OK,
+		Notes:   append(problems[1:], r.Notes...),
+		Facts: []report.Fact{
+			{Label: "manifest", Value: r.ManifestID, Output: "manifest-id"},
+			{Label: "sandbox", Value: r.SandboxID, Output: "sandbox-id"},
+			{Label: "image", Value: r.ImageDigest + " (" + basis + ")"},
+			{Label: "policy bundle", Value: r.BundleHash, Output: "bundle-hash"},
+			{Label: "policy revision", Value: r.PolicyRevision},
+			{Label: "events", Value: strconv.Itoa(r.Events)},
+			{Value: string(r.Outcome), Output: "outcome"},
+			{Value: exitCode, Output: "agent-exit-code"},
+		},
+	}
+	if r.Hint != "" {
+		v.Notes = append(v.Notes, r.Hint)
+	}
+	return v
+}
