@@ -96,3 +96,6 @@ func NewSet(checks []Result) Set {
 func (s Set) WithStatus(status Status) []Result {
 	return slices.DeleteFunc(slices.Clone(s.Checks), func(r Result) bool { return r.Status != status })
 }
+
+// Findings returns the checks that failed, then those that warned.
+func (s Set) Findings() []Result { return append(s.WithStatus(Fail), s.WithStatus(Warn)...) }

@@ -23,8 +23,7 @@ func Markdown(v View, maxBytes int) string {
 	}
 	markdownTable(&b, []string{"", ""}, facts)
 
-	set := check.Set{Checks: v.Checks}
-	for _, c := range append(set.WithStatus(check.Fail), set.WithStatus(check.Warn)...) {
+	for _, c := range (check.Set{Checks: v.Checks}).Findings() {
 		markdownFinding(&b, c)
 	}
 	markdownChecks(&b, v.Checks)
