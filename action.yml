@@ -7,10 +7,10 @@ branding:
 
 inputs:
   steps:
-    description: "the STEPS to run, with commas between them, from: gateway, doctor, image, run, trace, ledger (one a line)"
+    description: "the STEPS to run, with commas between them, from: gateway, doctor, image, manifest, run, trace, verify, ledger (one a line)"
     default: "doctor,image,manifest,run,verify"
   config:
-    description: "gateway, doctor, image, run, trace: the FILE that describes the deployment (default signoff.yaml)"
+    description: "gateway, doctor, image, manifest, run, trace, verify: the FILE that describes the deployment (default signoff.yaml)"
     default: "(not set)"
   reconfigure:
     description: "gateway: change an existing gateway too: switch its audit export on, and give its providers the credentials in the environment (true or false)"
@@ -19,7 +19,7 @@ inputs:
     description: "gateway: the URL of the folder that holds OpenShell's release files"
     default: "https://github.com/NVIDIA/OpenShell/releases/download/v0.1.5"
   policy:
-    description: "doctor: the reviewed policy FILE, in place of sandbox.policy"
+    description: "doctor, manifest: the reviewed policy FILE, in place of sandbox.policy"
     default: "(not set)"
   probe:
     description: "doctor: create one short-lived sandbox, and confirm that it blocks a request to example.com (true or false)"
@@ -31,16 +31,16 @@ inputs:
     description: "doctor: the TIME that doctor gives openshell, docker or podman to answer"
     default: "8s"
   dir:
-    description: "image, run, trace: the FOLDER through which steps hand work on"
+    description: "image, manifest, run, trace, verify: the FOLDER through which steps hand work on"
     default: "signoff-out"
   key:
-    description: "image, run, trace: the private KEY: a path, env://NAME, or keyless for this job's OIDC identity; a password is read from COSIGN_PASSWORD; a secret's PEM text works too"
+    description: "image, manifest, run, trace, verify: the private KEY: a path, env://NAME, or keyless for this job's OIDC identity; a password is read from COSIGN_PASSWORD; a secret's PEM text works too"
     default: "keyless"
   allow-public-log:
-    description: "image, run, trace: let keyless signing name a private repository in Sigstore's public logs, for good (true or false)"
+    description: "image, manifest, run, trace, verify: let keyless signing name a private repository in Sigstore's public logs, for good (true or false)"
     default: "false"
   signing-config:
-    description: "image, run, trace: the signing config FILE of a private Sigstore deployment, for keyless signing"
+    description: "image, manifest, run, trace, verify: the signing config FILE of a private Sigstore deployment, for keyless signing"
     default: "(not set)"
   name:
     description: "image: the REPOSITORY to push to, with :TAG unless it is latest (default: image.name in signoff.yaml)"
@@ -55,34 +55,64 @@ inputs:
     description: "image: with --image, sign nothing and check that this SIGNER has: a public key as a path or env://NAME, or \"keyless identity=URL issuer=URL [repository=URL] [ref=REF]\""
     default: "(not set)"
   trusted-root:
-    description: "image, run: the Sigstore trusted root FILE, to check keyless signatures offline (default: fetch the public one)"
+    description: "image, manifest, run, verify: the Sigstore trusted root FILE, to check keyless signatures offline (default: fetch the public one)"
     default: "(not set)"
+  effective-policy:
+    description: "manifest, trace: the FILE of the policy in force, from openshell sandbox get --policy-only (default: read it from an idle sandbox)"
+    default: "(not set)"
+  policy-revision:
+    description: "manifest, trace: with --effective-policy: its REVISION"
+    default: "(not set)"
+  policy-hash:
+    description: "manifest: with --effective-policy: the HASH that openshell policy get shows (default: computed, where the YAML settles it)"
+    default: "(not set)"
+  image-signer:
+    description: "manifest: the IDENTITY that signed the image, if not the approver: a public key as a path or env://NAME, or \"keyless identity=URL issuer=URL [repository=URL] [ref=REF]\""
+    default: "(not set)"
+  collector:
+    description: "manifest: the IDENTITY that will seal the evidence, if not the approver: a public key as a path or env://NAME, or \"keyless identity=URL issuer=URL [repository=URL] [ref=REF]\""
+    default: "(not set)"
+  valid-for:
+    description: "manifest: how long the approval lasts (default: approval.valid-for, else 30d)"
+    default: "(not set)"
+  ledger:
+    description: "manifest, ledger: the LEDGER, a path or PostgreSQL URL, whose head to bind as the decision-trace root"
+    default: "(not set)"
+  decision-trace-root:
+    description: "manifest: the DIGEST at the end of another audit chain, to bind in place of a ledger's"
+    default: "(not set)"
+  decision-trace-uri:
+    description: "manifest: the URL where auditors find that ledger or chain"
+    default: "(not set)"
+  publish:
+    description: "manifest: attach the approval to the image in its registry, for signoff run --approval (true or false)"
+    default: "false"
   certificate-identity:
-    description: "run: the approver's keyless identity: the URL of the workflow, with @ref"
+    description: "run, verify: the approver's keyless identity: the URL of the workflow, with @ref"
     default: "(not set)"
   certificate-identity-regexp:
-    description: "run: a PATTERN that the whole keyless identity must match"
+    description: "run, verify: a PATTERN that the whole keyless identity must match"
     default: "(not set)"
   certificate-oidc-issuer:
-    description: "run: the URL of the keyless identity's issuer"
+    description: "run, verify: the URL of the keyless identity's issuer"
     default: "(not set)"
   certificate-oidc-issuer-regexp:
-    description: "run: a PATTERN that the whole issuer must match"
+    description: "run, verify: a PATTERN that the whole issuer must match"
     default: "(not set)"
   certificate-repository:
-    description: "run: the REPOSITORY that the keyless signer ran in (default: this job's)"
+    description: "run, verify: the REPOSITORY that the keyless signer ran in (default: this job's)"
     default: "(not set)"
   certificate-ref:
-    description: "run: the REF that the keyless signer ran on, like refs/heads/main (default: this job's)"
+    description: "run, verify: the REF that the keyless signer ran on, like refs/heads/main (default: this job's)"
     default: "(not set)"
   approval:
     description: "run: the REF of a published approval, or of the image that it is attached to"
     default: "(not set)"
   revocations:
-    description: "run: the FILE of revoked manifests that signoff revoke writes"
+    description: "run, verify: the FILE of revoked manifests that signoff revoke writes"
     default: "(not set)"
   revoker:
-    description: "run: the IDENTITY that signs the revocations, if it is not the approver: a public key as a path or env://NAME, or \"keyless identity=URL issuer=URL [repository=URL] [ref=REF]\""
+    description: "run, verify: the IDENTITY that signs the revocations, if it is not the approver: a public key as a path or env://NAME, or \"keyless identity=URL issuer=URL [repository=URL] [ref=REF]\""
     default: "(not set)"
   sandbox:
     description: "run: the NAME to give the sandbox (default: a new one for each run)"
@@ -102,21 +132,39 @@ inputs:
   sandbox-id:
     description: "trace: the ID or name of the sandbox, if the logs are of several"
     default: "(not set)"
-  effective-policy:
-    description: "trace: the FILE of the policy in force, from openshell sandbox get --policy-only"
-    default: "(not set)"
-  policy-revision:
-    description: "trace: that policy's REVISION"
-    default: "(not set)"
   image-digest:
     description: "trace: the DIGEST of the image that ran"
     default: "(not set)"
   acs-decisions:
     description: "trace: the FILE of the ACS layer's decisions: a JSON array or JSON Lines"
     default: "(not set)"
-  ledger:
-    description: "ledger: the ledger: the PATH of a SQLite file, or a postgres:// URL, whose password is best given in PGPASSWORD"
+  public-key:
+    description: "verify: the approver's IDENTITY: a public key as a path or env://NAME, or \"keyless identity=URL issuer=URL [repository=URL] [ref=REF]\""
     default: "(not set)"
+  expect-agent:
+    description: "verify: the ID that the agent must have (default: the one in signoff.yaml)"
+    default: "(not set)"
+  expect-image:
+    description: "verify: the image that must be the approved one, as a DIGEST or REPOSITORY@DIGEST"
+    default: "(not set)"
+  expect-issuer:
+    description: "verify: an ID that the manifest's issuer may have (default: any that the approver signs) (one a line)"
+    default: "(not set)"
+  at:
+    description: "verify: judge the run's age as of this TIME, to audit the past (default: now)"
+    default: "(not set)"
+  max-age:
+    description: "verify: how long ago the run may have ended"
+    default: "1d"
+  any-run:
+    description: "verify: accept evidence from another CI run than this one (true or false)"
+    default: "false"
+  fail-on:
+    description: "verify: also refuse on these KINDS, separated by commas: denied (a blocked attempt), finding (of any severity), declared (a fact only the collector vouches for), warning (any) (one a line)"
+    default: "(not set)"
+  attest:
+    description: "verify: on a pass, sign a verification summary with --key and attach it to the image (true or false)"
+    default: "false"
   json:
     description: "print one JSON document on standard output (true or false)"
     default: "false"
@@ -137,27 +185,48 @@ outputs:
   openshell-version:
     description: "the version of the openshell command"
     value: ${{ steps.signoff.outputs.openshell-version }}
-  image:
-    description: "the signed image, as repository@digest"
-    value: ${{ steps.signoff.outputs.image }}
-  digest:
-    description: "the signed image's digest"
-    value: ${{ steps.signoff.outputs.digest }}
+  approval:
+    description: "with publish, the reference of the approval in the registry"
+    value: ${{ steps.signoff.outputs.approval }}
   outcome:
     description: "how the agent ended: exited, timed-out, cancelled or lost"
     value: ${{ steps.signoff.outputs.outcome }}
   agent-exit-code:
     description: "the agent's exit status, if it exited"
     value: ${{ steps.signoff.outputs.agent-exit-code }}
-  manifest-id:
-    description: "the id of the manifest that the run was under"
-    value: ${{ steps.signoff.outputs.manifest-id }}
   sandbox-id:
     description: "the id of the sandbox"
     value: ${{ steps.signoff.outputs.sandbox-id }}
+  verdict:
+    description: "pass or refused"
+    value: ${{ steps.signoff.outputs.verdict }}
+  image:
+    description: "on a pass, the image to deploy, as repository@digest; otherwise empty"
+    value: ${{ steps.signoff.outputs.image }}
+  digest:
+    description: "on a pass, that image's digest; otherwise empty"
+    value: ${{ steps.signoff.outputs.digest }}
+  manifest-id:
+    description: "the id of the manifest"
+    value: ${{ steps.signoff.outputs.manifest-id }}
   bundle-hash:
-    description: "the hash of the policy bundle in force"
+    description: "the hash of the approved policy bundle"
     value: ${{ steps.signoff.outputs.bundle-hash }}
+  verdict-json:
+    description: "the path of verdict.json"
+    value: ${{ steps.signoff.outputs.verdict-json }}
+  report-markdown:
+    description: "the path of report.md"
+    value: ${{ steps.signoff.outputs.report-markdown }}
+  report-html:
+    description: "the path of report.html"
+    value: ${{ steps.signoff.outputs.report-html }}
+  report-sarif:
+    description: "the path of report.sarif"
+    value: ${{ steps.signoff.outputs.report-sarif }}
+  report-junit:
+    description: "the path of junit.xml"
+    value: ${{ steps.signoff.outputs.report-junit }}
   added:
     description: "how many events were new"
     value: ${{ steps.signoff.outputs.added }}
@@ -205,6 +274,16 @@ runs:
         SIGNOFF_INPUT_IMAGE: ${{ inputs.image }}
         SIGNOFF_INPUT_SIGNED_BY: ${{ inputs.signed-by }}
         SIGNOFF_INPUT_TRUSTED_ROOT: ${{ inputs.trusted-root }}
+        SIGNOFF_INPUT_EFFECTIVE_POLICY: ${{ inputs.effective-policy }}
+        SIGNOFF_INPUT_POLICY_REVISION: ${{ inputs.policy-revision }}
+        SIGNOFF_INPUT_POLICY_HASH: ${{ inputs.policy-hash }}
+        SIGNOFF_INPUT_IMAGE_SIGNER: ${{ inputs.image-signer }}
+        SIGNOFF_INPUT_COLLECTOR: ${{ inputs.collector }}
+        SIGNOFF_INPUT_VALID_FOR: ${{ inputs.valid-for }}
+        SIGNOFF_INPUT_LEDGER: ${{ inputs.ledger }}
+        SIGNOFF_INPUT_DECISION_TRACE_ROOT: ${{ inputs.decision-trace-root }}
+        SIGNOFF_INPUT_DECISION_TRACE_URI: ${{ inputs.decision-trace-uri }}
+        SIGNOFF_INPUT_PUBLISH: ${{ inputs.publish }}
         SIGNOFF_INPUT_CERTIFICATE_IDENTITY: ${{ inputs.certificate-identity }}
         SIGNOFF_INPUT_CERTIFICATE_IDENTITY_REGEXP: ${{ inputs.certificate-identity-regexp }}
         SIGNOFF_INPUT_CERTIFICATE_OIDC_ISSUER: ${{ inputs.certificate-oidc-issuer }}
@@ -220,11 +299,17 @@ runs:
         SIGNOFF_INPUT_LOG_WAIT: ${{ inputs.log-wait }}
         SIGNOFF_INPUT_OCSF: ${{ inputs.ocsf }}
         SIGNOFF_INPUT_SANDBOX_ID: ${{ inputs.sandbox-id }}
-        SIGNOFF_INPUT_EFFECTIVE_POLICY: ${{ inputs.effective-policy }}
-        SIGNOFF_INPUT_POLICY_REVISION: ${{ inputs.policy-revision }}
         SIGNOFF_INPUT_IMAGE_DIGEST: ${{ inputs.image-digest }}
         SIGNOFF_INPUT_ACS_DECISIONS: ${{ inputs.acs-decisions }}
-        SIGNOFF_INPUT_LEDGER: ${{ inputs.ledger }}
+        SIGNOFF_INPUT_PUBLIC_KEY: ${{ inputs.public-key }}
+        SIGNOFF_INPUT_EXPECT_AGENT: ${{ inputs.expect-agent }}
+        SIGNOFF_INPUT_EXPECT_IMAGE: ${{ inputs.expect-image }}
+        SIGNOFF_INPUT_EXPECT_ISSUER: ${{ inputs.expect-issuer }}
+        SIGNOFF_INPUT_AT: ${{ inputs.at }}
+        SIGNOFF_INPUT_MAX_AGE: ${{ inputs.max-age }}
+        SIGNOFF_INPUT_ANY_RUN: ${{ inputs.any-run }}
+        SIGNOFF_INPUT_FAIL_ON: ${{ inputs.fail-on }}
+        SIGNOFF_INPUT_ATTEST: ${{ inputs.attest }}
         SIGNOFF_INPUT_JSON: ${{ inputs.json }}
         SIGNOFF_INPUT_OUTPUT_FILE: ${{ inputs.output-file }}
       run: exec "$BINARY" chain

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"github.com/signoff-ci/signoff/cmd/action/demo"
 	"github.com/signoff-ci/signoff/steps"
 	"github.com/signoff-ci/signoff/steps/chain"
 	"github.com/signoff-ci/signoff/steps/doctor"
@@ -10,10 +11,12 @@ import (
 	"github.com/signoff-ci/signoff/steps/initialize"
 	"github.com/signoff-ci/signoff/steps/keygen"
 	"github.com/signoff-ci/signoff/steps/ledger"
+	"github.com/signoff-ci/signoff/steps/manifest"
 	"github.com/signoff-ci/signoff/steps/revoke"
 	"github.com/signoff-ci/signoff/steps/run"
 	"github.com/signoff-ci/signoff/steps/setup"
 	"github.com/signoff-ci/signoff/steps/trace"
+	"github.com/signoff-ci/signoff/steps/verify"
 )
 
 //go:generate go test -run ^TestGenerated$ . -generate
@@ -23,6 +26,7 @@ func commands() []steps.Command {
 	all := []steps.Command{
 		// Getting started.
 		initialize.Command,
+		demo.Command,
 		keygen.Command,
 
 		// Preparing OpenShell.
@@ -34,6 +38,7 @@ func commands() []steps.Command {
 		image.Command,
 
 		// Approving.
+		manifest.Command,
 		revoke.Command,
 
 		// Running.
@@ -42,6 +47,7 @@ func commands() []steps.Command {
 		guard.Command,
 
 		// Judging.
+		verify.Command,
 
 		// Policies.
 

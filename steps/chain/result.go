@@ -63,7 +63,9 @@ func (r *Result) skip(s *stage) {
 
 // sealed reports whether there is evidence to verify and record. Run leaves some when the agent fails too.
 func (r *Result) sealed() bool {
-	return slices.ContainsFunc(r.Steps, func(s Step) bool { return slices.Contains([]string{"run", "trace", "verify"}, s.Name) && s.Result != nil })
+	return slices.ContainsFunc(r.Steps, func(s Step) bool {
+		return slices.Contains([]string{"run", "trace", "verify"}, s.Name) && s.Result != nil
+	})
 }
 
 // View leads with the verdict, or else with the step that ended the chain.
