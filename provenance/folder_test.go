@@ -1,7 +1,12 @@
 package provenance_test
 
 import (
+	"fmt"
+	"io/fs"
 	"maps"
+	"os"
+	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -77,9 +82,42 @@ func TestVerifyRefuses(t *testing.T) {
 	}
 }
 
-func wantError(t *testing.T, err error, kind fault.Kind, text string) {
-	t.Helper()
-	if fault.KindOf(err) != kind || !strings.Contains(err.Error()+"\n"+fault.Hint(err), text) {
-		t.Errorf("got exit %d, %v\nwant exit %d, %s", fault.KindOf(err), err, kind, text)
+// What a release wrote must verify in every later one.
+func TestFrozenFolder(t *testing.T) {
+	files := atomicdir.Files{}
+	frozen := os.DirFS("testdata/format-1")
+	check(t, fs.WalkDir(frozen, ".", func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			files[path], err = fs.ReadFile(frozen, path)
+		}
+		return err
+	}))
+	image := must(provenance.Verify(files, provenancetest.NewKey(t, "signer").Identity(), nil))
+	if image.SourceCommit != provenancetest.Commit || len(image.Platforms) != 1 {
+		t.Errorf("got %+v", image)
 	}
+}
+
+// FuzzFolder holds that no file makes a folder stand for another image.
+func FuzzFolder(f *testing.F) {
+	key := provenancetest.NewKey(f, "signer")
+	sample := provenancetest.NewImage(f, key.Signer, "a")
+	want := must(provenance.Verify(sample.Files, key.Identity(), nil))
+	names := slices.Sorted(maps.Keys(sample.Files))
+	for i, name := range names {
+		f.Add(uint(i), sample.Files[name])
+	}
+	f.Fuzz(func(t *testing.T, which uint, content []byte) {
+		files := maps.Clone(sample.Files)
+		files[names[which%uint(len(names))]] = content
+		if image, err := provenance.Verify(files, key.Identity(), nil); err == nil && !reflect.DeepEqual(image, want) {
+			t.Errorf("accepted %+v", image)
+		}
+		// The content as the manifest of an image, which reaches the parser past the hash.
+		d := digest.FromBytes(content)
+		_, _ = provenance.ReadUnsafe(atomicdir.Files{
+			provenance.ImageFile:                 fmt.Appendf(nil, `{"format":1,"repository":"example.org/bot","digest":%q}`, d),
+			"manifests/" + d.Encoded() + ".json": content,
+		})
+	})
 }

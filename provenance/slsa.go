@@ -64,7 +64,7 @@ type runner struct {
 	Event             string `json:"event_name"`
 	RepositoryID      string `json:"repository_id"`
 	OwnerID           string `json:"repository_owner_id"`
-	RunnerEnvironment string `json:"runner_environment"`
+	RunnerEnvironment string `json:"runner_environment,omitempty"`
 }
 
 func (b Build) predicate(signer *signing.Signer, image Pushed) slsa.ProvenancePredicate {

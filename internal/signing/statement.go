@@ -65,6 +65,9 @@ func marshalStatement(subjects []Subject, predicateType string, predicate any) (
 	if wire.Predicate, err = json.Marshal(predicate, json.Deterministic(true)); err != nil {
 		return nil, err
 	}
+	if wire.Predicate.Kind() != '{' {
+		return nil, errors.New("a statement's predicate must be an object")
+	}
 	return json.Marshal(wire)
 }
 

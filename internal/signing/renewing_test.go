@@ -1,0 +1,36 @@
+package signing
+
+import (
+	"context"
+	"crypto/ed25519"
+	"crypto/rand"
+	"crypto/x509"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/sigstore/sigstore-go/pkg/sign"
+)
+
+type tenMinuteAuthority struct{ key ed25519.PrivateKey }
+
+func (a tenMinuteAuthority) GetCertificate(context.Context, sign.Keypair, *sign.CertificateProviderOptions) ([]byte, error) {
+	template := &x509.Certificate{NotAfter: time.Now().Add(10 * time.Minute)}
+	return x509.CreateCertificate(rand.Reader, template, template, a.key.Public(), a.key)
+}
+
+func TestCertificateIsRenewedAfterALongRun(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		tokens := 0
+		r := renewing{fulcio: tenMinuteAuthority{newEd25519()}, token: func(context.Context) (string, error) { tokens++; return "", nil }}
+		for _, step := range []struct {
+			after  time.Duration
+			tokens int
+		}{{0, 1}, {time.Minute, 1}, {8 * time.Minute, 2}, {3 * time.Hour, 3}} {
+			time.Sleep(step.after)
+			if _, err := r.GetCertificate(t.Context(), nil, nil); err != nil || tokens != step.tokens {
+				t.Errorf("after %s: %d tokens used, %v", step.after, tokens, err)
+			}
+		}
+	})
+}

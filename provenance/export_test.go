@@ -1,0 +1,18 @@
+package provenance
+
+import (
+	"net/http"
+	"testing"
+	"time"
+)
+
+// Tests wait for no more than a registry asks.
+func init() { firstPause = time.Millisecond }
+
+func SetMaxSilence(t *testing.T, patience time.Duration) {
+	usual := maxSilence
+	maxSilence = patience
+	t.Cleanup(func() { maxSilence = usual })
+}
+
+func Guarded(next http.RoundTripper) http.RoundTripper { return &guard{next: next} }
