@@ -84,3 +84,15 @@ func FuzzOutput(f *testing.F) {
 		}
 	})
 }
+
+// Parsing alone: nothing here is contacted.
+func TestReleaseAddressesMustBeProtected(t *testing.T) {
+	for address, want := range map[string]bool{
+		"https://mirror.example.org/v0.1.5": true, "http://127.0.0.1:8080": true, "http://[::1]/": true,
+		"http://mirror.example.org": false, "http://127.0.0.1.example.org": false, "file:///release": false, "https:": false,
+	} {
+		if _, err := ParseReleaseURL(address); (err == nil) != want {
+			t.Errorf("%s: %v", address, err)
+		}
+	}
+}
