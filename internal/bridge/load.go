@@ -2,6 +2,10 @@
 package bridge
 
 import (
+	"regexp"
+
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/signoff-ci/signoff/internal/policy"
 	"github.com/signoff-ci/signoff/internal/userfile"
 )
@@ -22,16 +26,30 @@ func Load(path string, origin policy.Origin) (*Document, error) {
 	return Read(path, data, origin)
 }
 
-// Read takes an OpenShell policy in YAML or JSON, or bridge JSON, which it exports. The error for a file that is not
-// valid is [policy.Problems].
+// Read takes an OpenShell policy in YAML or JSON, or bridge JSON, which it exports. The error for an OpenShell
+// policy that is not valid is [policy.Problems].
 func Read(name string, data []byte, origin policy.Origin) (*Document, error) {
 	text, err := userfile.Decode(name, data)
 	if err != nil {
 		return nil, err
+	}
+	if IsSource(text) {
+		return Export(name, text)
 	}
 	p, err := policy.Parse(name, text, origin)
 	if err != nil {
 		return nil, err
 	}
 	return &Document{Policy: p, YAML: text}, nil
+}
+
+var looksLikeSource = regexp.MustCompile(`(?s)^\s*[{/].*"egress"\s*:`)
+
+// IsSource tells bridge JSON from an OpenShell policy, by the keys at its top.
+func IsSource(text []byte) bool {
+	var top map[string]jsontext.Value
+	if userfile.UnmarshalJSON("", text, &top) != nil {
+		return looksLikeSource.Match(text) // so that a slip in the syntax is reported as one in JSON
+	}
+	return top["egress"] != nil || top["agent"] != nil || top["filesystem"] != nil
 }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"path"
 	"strings"
+
+	"github.com/signoff-ci/signoff/internal/policy/glob"
 )
 
 // Resembling returns a binary of the rule that may be a symlink to the given one, going by their names, or "". That
@@ -15,6 +17,22 @@ func (r *Rule) Resembling(binary string) string {
 		}
 	}
 	return ""
+}
+
+// BinaryWithin reports whether every executable that matches inner matches outer.
+func BinaryWithin(inner, outer string) bool { return within(binaryGlob, inner, outer) }
+
+// PathWithin reports whether every path that matches the pattern inner matches outer.
+func PathWithin(inner, outer string) bool { return within(glob.Path, inner, outer) }
+
+func within(compile func(string) (*glob.Glob, error), inner, outer string) bool {
+	innerGlob, errInner := compile(inner)
+	outerGlob, errOuter := compile(outer)
+	if errInner != nil || errOuter != nil {
+		return false
+	}
+	_, within := glob.Compare(innerGlob, outerGlob)
+	return within
 }
 
 // RealPathAdvice is the hint for a listed binary that may be a symlink.

@@ -154,10 +154,11 @@ func (ev *Evaluator) prepare(t *target) {
 		t.scope = ev.compile(t, t.At("path"), asPath, t.Path)
 	}
 	t.specificity, t.operations = Specificity(t.Path), t.carriesOperations()
-	t.implied = &test{Matcher: &Matcher{Place: t.At("protocol")}, target: t}
 	if t.everyMethod = t.allowsAllMethods(); t.everyMethod {
-		t.implied.Matcher = &Matcher{Place: t.MCP.At("allow_all_known_mcp_methods"), Method: "every MCP method"}
+		t.implied = &test{Matcher: &Matcher{Place: t.MCP.At("allow_all_known_mcp_methods"), Method: "every MCP method"}, target: t}
 		t.everyTool = !t.namesTools()
+	} else if len(t.allowed()) > 0 {
+		t.implied = &test{Matcher: &Matcher{Place: t.At("protocol")}, target: t}
 	}
 	for _, m := range t.allowed() {
 		t.allows = append(t.allows, ev.tests(t, m, false)...)

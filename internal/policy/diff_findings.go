@@ -22,7 +22,7 @@ type findingKey struct {
 	reason   Reason
 	obstacle Reason
 	deny     *Matcher
-	setting  string
+	detail   string // the other side's complaint, or the key of a setting
 }
 
 // example is a request, and who sends it.
@@ -41,7 +41,7 @@ func (e example) sent() *Request {
 
 // report notes a request that this side lets through and the other does not.
 func (w *way) report(e example, this, other *Decision) {
-	key := findingKey{endpoint: this.Endpoint, matcher: this.Matcher, reason: this.Reason, obstacle: other.Reason, deny: other.Matcher}
+	key := findingKey{endpoint: this.Endpoint, matcher: this.Matcher, reason: this.Reason, obstacle: other.Reason, deny: other.Matcher, detail: other.complaint}
 	if this.Reason == Granted && this.Endpoint.Access != "" {
 		key.matcher = nil // the methods of a preset are one line
 	}

@@ -9,7 +9,7 @@ import (
 
 // reportSetting notes a key of t that permits more, for a request that both sides let through.
 func (w *way) reportSetting(e example, t *target, key, blocker, what string) *finding {
-	id := findingKey{endpoint: t.Endpoint, setting: key}
+	id := findingKey{endpoint: t.Endpoint, detail: key}
 	f := w.known[id]
 	if f == nil {
 		r := e.sent()

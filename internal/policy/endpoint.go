@@ -26,6 +26,13 @@ func (e *Endpoint) AllPorts() []uint16 {
 	return e.Ports
 }
 
+// SetPorts writes the ports the shortest way.
+func (e *Endpoint) SetPorts(ports []uint16) {
+	if e.Port, e.Ports = 0, ports; len(ports) == 1 {
+		e.Port, e.Ports = ports[0], nil
+	}
+}
+
 // Destination returns host and ports for a message.
 func (e *Endpoint) Destination() string {
 	ports := strings.ReplaceAll(strings.Trim(fmt.Sprint(e.AllPorts()), "[]"), " ", ",")

@@ -2,7 +2,6 @@ package policy
 
 import (
 	"slices"
-	"strings"
 )
 
 // Decide answers as OpenShell would. It cannot know what a host name resolves to, or which binaries are symlinks.
@@ -20,7 +19,7 @@ func (ev *Evaluator) Decide(r Request) Decision {
 		if len(t.AllowedIPs) > 0 && isAddress && !holds(networks(t.AllowedIPs...), address) {
 			return t.decision(Blocked, OutsideRanges)
 		}
-		if slices.Contains(controlPlanePorts, r.Port) && (len(t.AllowedIPs) > 0 || !strings.Contains(t.Host, "*")) {
+		if t.refusesPort(r.Port) {
 			return t.decision(Blocked, Reserved)
 		}
 	}
@@ -82,6 +81,17 @@ func (r Reach) ByRule() []Reach {
 
 // Rule returns the key of the first rule.
 func (r Reach) Rule() string { return r[0].rule }
+
+// Listing returns the first rule's binaries that match a process or one of its ancestors.
+func (r Reach) Listing(binary string, ancestors []string) []string {
+	var listed []string
+	for _, b := range r[0].binaries {
+		if b.Match(binary) || slices.ContainsFunc(ancestors, b.Match) {
+			listed = append(listed, b.String())
+		}
+	}
+	return listed
+}
 
 // Decide answers by these endpoints alone. What the request leaves unknown counts against it.
 func (r Reach) Decide(request *Request) Decision { return r.decide(newProbe(request, false)) }

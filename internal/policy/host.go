@@ -14,7 +14,12 @@ var (
 	hostPattern = regexp.MustCompile(`^[A-Za-z0-9_.*?\[\]!{},-]+$`)
 )
 
-// isHostName reports whether any connection can match a host that is not an address.
+// IsHost reports whether a host is an address, a name or a pattern for names, and so can ever match.
+func IsHost(host string) bool {
+	_, isAddress := parseAddress(host)
+	return isAddress || isHostName(host)
+}
+
 func isHostName(host string) bool {
 	return !slices.Contains(strings.Split(host, "."), "") &&
 		(hostName.MatchString(host) || strings.Contains(host, "*") && hostPattern.MatchString(host))
@@ -124,3 +129,7 @@ var (
 	neverReached      = networks("127.0.0.0/8", "169.254.0.0/16", "0.0.0.0", "::1", "::", "fe80::/10")
 	controlPlanePorts = []int{2379, 2380, 6443, 10250, 10255}
 )
+
+func (e *Endpoint) refusesPort(port int) bool {
+	return slices.Contains(controlPlanePorts, port) && (len(e.AllowedIPs) > 0 || !strings.Contains(e.Host, "*"))
+}

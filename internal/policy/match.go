@@ -194,8 +194,11 @@ func (t *target) reads(q *probe) (body bool, complaint string) {
 }
 
 func (t *target) takesToolName(name string) bool {
-	return name != "" && (!t.strictToolNames() || len(name) <= maxToolName && strictToolName.Match(name))
+	return name != "" && (!t.strictToolNames() || IsToolName(name))
 }
+
+// IsToolName reports whether an MCP endpoint takes the name while strict_tool_names is on, as it is by default.
+func IsToolName(name string) bool { return len(name) <= maxToolName && strictToolName.Match(name) }
 
 func (t *target) serves(host string, port int) bool {
 	return port > 0 && port < 1<<16 && slices.Contains(t.AllPorts(), uint16(port)) && t.host.Match(host)

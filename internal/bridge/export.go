@@ -1,0 +1,181 @@
+package bridge
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/signoff-ci/signoff/internal/fault"
+	"github.com/signoff-ci/signoff/internal/policy"
+	"github.com/signoff-ci/signoff/internal/userfile"
+)
+
+const heading = "# Written by signoff policy export. Change the source, not this file.\n"
+
+// Export turns bridge JSON into an OpenShell policy that enforces, is valid, and is checked to permit no request that
+// the source does not. The same source gives the same bytes. A source that OpenShell cannot express is
+// [fault.Refused]; errors and places carry name.
+func Export(name string, data []byte) (*Document, error) {
+	text, err := userfile.Decode(name, data)
+	if err != nil {
+		return nil, err
+	}
+	s, err := parseSource(name, text)
+	if err != nil {
+		return nil, err
+	}
+	c := &checker{source: s}
+	p, rules := c.staticSections(), c.rules()
+	if err := c.problems.Err(); err != nil {
+		return nil, err
+	}
+	n := newNetwork(rules)
+	p.Rules = n.rules
+	narrowings, err := n.settle(p)
+	if err != nil {
+		return nil, err
+	}
+	if err := refuseWritable(p); err != nil {
+		return nil, err
+	}
+	body, err := p.Marshal()
+	if err != nil {
+		return nil, err
+	}
+	yaml := append([]byte(heading), body...)
+	if _, err := policy.Parse("the export of "+name, yaml, policy.Authored); err != nil {
+		return nil, fault.Refusef("%w", err)
+	}
+	return &Document{Policy: p, YAML: yaml, Notes: slices.Concat(c.notes, n.report(rules, narrowings), generalNotes(p, rules))}, nil
+}
+
+func (c *checker) staticSections() *policy.Policy {
+	top := policy.Place{File: c.name, Line: 1}
+	fs := c.Filesystem.value
+	p := &policy.Policy{
+		Place: top, Version: 1,
+		Filesystem: &policy.Filesystem{Place: c.at(c.Filesystem.offset), IncludeWorkdir: fs.IncludeWorkdir, ReadOnly: fs.ReadOnly, ReadWrite: fs.ReadWrite},
+		// With best_effort, a sandbox in which the paths cannot be applied would run with none.
+		Landlock: &policy.Landlock{Place: top, Compatibility: policy.HardRequirement},
+	}
+	if c.RunAsUser.given() && c.Process.RunAsUser.given() || c.RunAsGroup.given() && c.Process.RunAsGroup.given() {
+		c.problems.Addf(top, "give runAsUser and runAsGroup at the top or under process, not both")
+	}
+	user, group := cmp.Or(c.RunAsUser, c.Process.RunAsUser), cmp.Or(c.RunAsGroup, c.Process.RunAsGroup)
+	if user.value != "" || group.value != "" {
+		p.Process = &policy.Process{Place: c.at(cmp.Or(user.offset, group.offset)), User: string(user.value), Group: string(group.value)}
+	}
+	return p
+}
+
+// settle builds p's rules, and narrows them until they let nothing through that the source does not. It returns what
+// the source then allows and p does not.
+func (n *network) settle(p *policy.Policy) ([]policy.Change, error) {
+	if err := n.build(); err != nil {
+		return nil, err
+	}
+	intent := n.intent()
+	for {
+		if err := p.Validate(policy.Authored); err != nil {
+			return nil, fault.WithHint(fault.Refusef("%w", err),
+				"OpenShell cannot express this source; for REST and MCP on one host and port, give the MCP rule its paths")
+		}
+		changes := policy.DiffFromIntent(intent, p)
+		if len(changes.Undecided) > 0 {
+			c := changes.Undecided[0]
+			return nil, fault.Refusef("%s: the export cannot be checked: %s", c.Place, c)
+		}
+		if len(changes.Widenings) == 0 {
+			return changes.Narrowings, nil
+		}
+		tried := map[[2]*rule]bool{}
+		for _, leak := range changes.Widenings {
+			pair := [2]*rule{byID(n.allows, leak.Rule), byID(n.denies, leak.Blocker)}
+			if !tried[pair] && (pair[0] == nil || pair[1] == nil || !n.narrow(pair[0], pair[1])) {
+				return nil, fault.Refusef("%s: OpenShell cannot express this source: %s would get through", leak.Place, leak.Request)
+			}
+			tried[pair] = true
+		}
+		if err := n.checkSize(); err != nil {
+			return nil, err
+		}
+	}
+}
+
+func byID(rules []*rule, id string) *rule {
+	if i := slices.IndexFunc(rules, func(r *rule) bool { return r.id == id }); i >= 0 {
+		return rules[i]
+	}
+	return nil
+}
+
+func refuseWritable(p *policy.Policy) error {
+	var ps policy.Problems
+	for _, path := range p.Filesystem.ReadOnly {
+		if parent := p.WritableThrough(path); parent != "" {
+			ps.Addf(p.Filesystem.Place, "OpenShell cannot keep %s read-only while %s is writable", path, parent)
+		}
+	}
+	if ps == nil {
+		return nil
+	}
+	return fault.WithHint(fault.Refusef("%w", ps), "list the writable folders beside it instead; /tmp is writable unless readOnly lists it")
+}
+
+// report returns the notes on each rule, in the order of the source.
+func (n *network) report(rules []*rule, narrowings []policy.Change) []string {
+	for _, c := range narrowings {
+		r := c.Request
+		general := r.Method == "" || strings.Contains(r.Path, "%2F") || r.Call != nil && r.Call.Tool != "" && !policy.IsToolName(r.Call.Tool)
+		if a := byID(n.allows, c.Rule); a != nil && !general && len(n.notes[a]) < maxNotes {
+			n.notef(a, "the source allows %s, and the export blocks it: %s", r, c.Otherwise)
+		}
+	}
+	var notes []string
+	for _, r := range rules {
+		switch r.effect {
+		case approve:
+			notes = append(notes, r.id+": needs approval, and OpenShell cannot hold a request for a person, so it is exported as a deny")
+		case redact:
+			notes = append(notes, r.id+": must be redacted, and OpenShell has no setting for that, so it is exported as a deny")
+		}
+		notes = append(notes, n.notes[r]...)
+	}
+	return notes
+}
+
+const maxNotes = 5 // on one rule
+
+// generalNotes says where OpenShell reads every export differently from its source.
+func generalNotes(p *policy.Policy, rules []*rule) []string {
+	var notes []string
+	note := func(applies func(*rule) bool, text string) {
+		if slices.ContainsFunc(rules, applies) {
+			notes = append(notes, text)
+		}
+	}
+	note(func(r *rule) bool { return r.effect != allow && r.tools == nil && r.paths != nil },
+		"a denied path is denied with all that is below it")
+	note(func(r *rule) bool { return slices.Contains(r.methods, "GET") }, "GET covers HEAD, in allows and in denies")
+	note(func(r *rule) bool { return r.effect == allow && r.tools != nil }, fmt.Sprintf(
+		"MCP rules also allow the handshake (%s), the server's event stream and replies to it; "+
+			"OpenShell takes MCP 2025-11-25 only, and tool names of letters, digits, dots, hyphens and underscores", strings.Join(handshake, ", ")))
+	note(func(r *rule) bool { return r.effect == allow },
+		"what a binary may do, the programs that it starts may do too; OpenShell blocks traffic that is not HTTP, and paths that hold %2F")
+	if fs := p.Filesystem; fs.IncludeWorkdir && len(fs.ReadOnly) > 0 {
+		notes = append(notes, "the working directory is writable, with any readOnly path that lies inside it")
+	}
+	var added []string
+	readOnly, readWrite := p.Baseline()
+	if len(readOnly) > 0 {
+		added = append(added, "read-only "+strings.Join(readOnly, " "))
+	}
+	if len(readWrite) > 0 {
+		added = append(added, "read-write "+strings.Join(readWrite, " "))
+	}
+	if added != nil {
+		notes = append(notes, "OpenShell will add baseline paths that the source does not list, if the image has them: "+strings.Join(added, "; "))
+	}
+	return notes
+}

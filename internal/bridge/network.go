@@ -1,0 +1,209 @@
+package bridge
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/signoff-ci/signoff/internal/fault"
+	"github.com/signoff-ci/signoff/internal/policy"
+)
+
+// maxMatchers keeps an export within what OpenShell reads.
+const maxMatchers = 10_000
+
+// network builds the rules of an export. Each deny is first written where that says exactly what the source says.
+// What still gets through is found by comparison, and stopped by narrowing the allow that lets it.
+type network struct {
+	allows, denies []*rule
+	rules          map[string]*policy.Rule
+	guards         map[string]bool
+	attempts       map[[2]*rule]int // by allow and deny
+	matchers       int
+	notes          map[*rule][]string
+}
+
+func newNetwork(rules []*rule) *network {
+	n := &network{rules: map[string]*policy.Rule{}, guards: map[string]bool{}, attempts: map[[2]*rule]int{}, notes: map[*rule][]string{}}
+	for _, r := range rules {
+		if r.effect == allow {
+			n.allows = append(n.allows, r)
+		} else {
+			n.denies = append(n.denies, r)
+		}
+	}
+	for _, d := range n.denies {
+		if d.tools != nil && d.paths == nil {
+			d.paths = n.mcpPaths(d)
+		}
+	}
+	return n
+}
+
+// mcpPaths returns where the source has the MCP servers that a deny of tools is about, or nil for anywhere.
+func (n *network) mcpPaths(d *rule) []string {
+	var paths []string
+	for _, a := range n.allows {
+		if a.tools != nil && meet(a, d) {
+			if a.paths == nil {
+				return nil
+			}
+			paths = appendNew(paths, a.paths...)
+		}
+	}
+	return paths
+}
+
+func (n *network) notef(r *rule, format string, args ...any) {
+	n.notes[r] = appendNew(n.notes[r], r.id+": "+fmt.Sprintf(format, args...))
+}
+
+func (n *network) checkSize() error {
+	if n.matchers > maxMatchers {
+		return fault.WithHint(fault.Refusef("%s: the export would have more than the limit of %d allows and denies", n.allows[0].File, maxMatchers),
+			"use patterns in place of long lists, and give each deny a host")
+	}
+	return nil
+}
+
+func (n *network) build() error {
+	for _, a := range n.allows {
+		if n.matchers += a.size(); n.matchers <= maxMatchers {
+			n.rules[a.id] = a.asRule(a.allowing())
+		}
+	}
+	for _, d := range n.denies {
+		met := false
+		for _, a := range n.allows {
+			if n.matchers <= maxMatchers && meet(a, d) {
+				met = true
+				n.placeExactly(a, d)
+			}
+		}
+		if !met {
+			n.notef(d, "needs no rule: nothing allows its host and port, and OpenShell blocks what is not allowed")
+		}
+	}
+	return n.checkSize()
+}
+
+func meet(a, d *rule) bool { return len(sharedPorts(a, d)) > 0 && policy.HostsOverlap(a.host, d.host) }
+
+func sharedPorts(a, d *rule) []uint16 {
+	return slices.DeleteFunc(slices.Clone(a.ports), func(port uint16) bool { return d.ports != nil && !slices.Contains(d.ports, port) })
+}
+
+// within keeps the binaries that one of outer covers. No outer binaries are all.
+func within(binaries, outer []string) []string {
+	return slices.DeleteFunc(slices.Clone(binaries), func(b string) bool {
+		return outer != nil && !slices.ContainsFunc(outer, func(o string) bool { return policy.BinaryWithin(b, o) })
+	})
+}
+
+func (n *network) placeExactly(a, d *rule) {
+	if (a.tools == nil) != (d.tools == nil) || a.tools != nil && d.paths != nil && (a.paths == nil || !containsAll(d.paths, a.paths)) {
+		return
+	}
+	switch {
+	case policy.HostWithin(a.host, d.host) && len(sharedPorts(a, d)) == len(a.ports) && len(within(a.binaries, d.binaries)) == len(a.binaries):
+		n.denyOn(a, d.matchers())
+	case a.tools == nil:
+		n.guard(a, d, d.binaries, nil)
+	default: // an MCP endpoint opens the server's event stream, so a guard must list no binary that the allow does not
+		if shared := appendNew(within(a.binaries, d.binaries), within(d.binaries, a.binaries)...); len(shared) > 0 {
+			n.guard(a, d, shared, a.paths)
+		}
+	}
+}
+
+func containsAll(list, items []string) bool {
+	return !slices.ContainsFunc(items, func(item string) bool { return !slices.Contains(list, item) })
+}
+
+func (n *network) denyOn(a *rule, matchers []policy.Matcher) {
+	for _, e := range n.rules[a.id].Endpoints {
+		e.Denies = append(e.Denies, matchers...)
+		n.matchers += len(matchers)
+	}
+}
+
+// guard writes a deny that covers only some of an allow's hosts, ports or binaries as a rule of its own. OpenShell
+// takes no endpoint without an allow, so it allows one thing that it also denies.
+func (n *network) guard(a, d *rule, binaries, selectors []string) {
+	g := &rule{Place: d.Place, host: a.host, ports: sharedPorts(a, d), binaries: binaries, tools: d.tools}
+	if d.host != "" && policy.HostWithin(d.host, a.host) {
+		g.host = d.host
+	}
+	if binaries == nil {
+		g.binaries = a.binaries
+	}
+	identity := fmt.Sprintf("%q %q %v %q %q", d.id, g.host, g.ports, g.binaries, selectors)
+	if n.guards[identity] {
+		return
+	}
+	n.guards[identity] = true
+	denies := d.matchers()
+	endpoints := g.endpoints(selectors, denies[:1], denies)
+	n.matchers += len(endpoints) * len(denies)
+	key := d.id
+	for i := 2; n.rules[key] != nil || slices.ContainsFunc(n.allows, func(r *rule) bool { return r.id == key }); i++ {
+		key = fmt.Sprintf("%s-%d", d.id, i)
+	}
+	n.rules[key] = g.asRule(endpoints)
+	n.notef(d, "OpenShell has no deny for a connection, or without an allow. Rule %s allows no request and carries the deny; it lets %s open an inspected connection to %s",
+		key, strings.Join(g.binaries, ", "), endpoints[0].Destination())
+}
+
+// narrow stops what d denies and a still lets through. It reports whether there was anything left to try.
+func (n *network) narrow(a, d *rule) bool {
+	pair := [2]*rule{a, d}
+	n.attempts[pair]++
+	switch first := n.attempts[pair] == 1; {
+	case n.rules[a.id] == nil:
+		return first
+	case first && (a.tools == nil) == (d.tools == nil):
+		n.denyOn(a, d.matchers())
+		n.notef(a, "narrowed: OpenShell cannot keep %s to its own binaries and paths, so it binds all of this rule", d.id)
+	case first && a.tools == nil:
+		posts := &rule{Place: d.Place, methods: []string{"POST"}, paths: d.paths}
+		if d.paths == nil {
+			posts.paths = a.paths
+		}
+		n.denyOn(a, posts.matchers())
+		n.notef(a, "narrowed: a REST endpoint cannot see the tools that %s denies, so POST is denied", d.id)
+	case first && a.paths != nil:
+		n.guard(a, d, d.binaries, nil)
+	case first && d.paths != nil:
+		n.guard(a, d, d.binaries, d.paths)
+	case a.tools != nil:
+		delete(n.rules, a.id)
+		n.notef(a, "left out: an MCP endpoint with no path cannot carry the deny of methods in %s; give this rule paths", d.id)
+	default:
+		return false
+	}
+	return true
+}
+
+// intent returns the source's rules as they stand, for comparison.
+func (n *network) intent() *policy.Policy {
+	p := &policy.Policy{Rules: map[string]*policy.Rule{}}
+	var ports []uint16
+	for _, a := range n.allows {
+		p.Rules[a.id], ports = a.asRule(a.allowing()), append(ports, a.ports...)
+	}
+	slices.Sort(ports)
+	for _, d := range n.denies {
+		if !slices.ContainsFunc(n.allows, func(a *rule) bool { return meet(a, d) }) {
+			continue
+		}
+		all := *d
+		if d.ports == nil {
+			all.ports = slices.Compact(slices.Clone(ports))
+		}
+		if d.binaries == nil {
+			all.binaries = []string{"/**"}
+		}
+		p.Rules[d.id] = all.asRule(all.endpoints(d.selectors(), nil, d.matchers()))
+	}
+	return p
+}

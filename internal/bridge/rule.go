@@ -1,0 +1,255 @@
+package bridge
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/signoff-ci/signoff/internal/policy"
+)
+
+const (
+	maxRules   = 1000
+	maxEntries = 1000 // of one list
+)
+
+// effect is what a source rule does with the requests that it matches.
+type effect int
+
+const (
+	allow effect = iota + 1
+	deny
+	approve
+	redact
+)
+
+var effects = map[string]effect{
+	"allow": allow, "deny": deny, "require-approval": approve, "needs-approval": approve,
+	"redact": redact, "must-redact": redact, "require-redaction": redact,
+}
+
+// rule is a source rule, checked, with its patterns as OpenShell must have them to mean the same.
+type rule struct {
+	policy.Place
+	id       string
+	effect   effect
+	host     string   // "" is every host
+	ports    []uint16 // none is every port
+	binaries []string // none is every binary
+	methods  []string
+	paths    []string // none is every path
+	tools    []string // some if the rule is about MCP
+}
+
+// checker reads the rules of a source.
+type checker struct {
+	*source
+	problems policy.Problems
+	notes    []string
+}
+
+func (c *checker) rules() []*rule {
+	if len(c.Egress) > maxRules {
+		c.problems.Addf(c.at(c.Egress[maxRules].offset), "more than the limit of %d egress rules", maxRules)
+		return nil
+	}
+	var rules []*rule
+	ids := map[string]bool{}
+	for i, e := range c.Egress {
+		r := &rule{Place: c.at(e.offset), id: cmp.Or(strings.TrimSpace(e.value.ID), fmt.Sprintf("egress-%d", i+1))}
+		if ids[r.id] {
+			c.problems.Addf(r.Place, "the id %q is given twice", r.id)
+		}
+		ids[r.id] = true
+		c.fill(r, e.value)
+		rules = append(rules, r)
+	}
+	return rules
+}
+
+func (c *checker) fill(r *rule, e egress) {
+	if r.effect = effects[strings.ReplaceAll(word(e.Effect), "_", "-")]; r.effect == 0 {
+		c.problems.Addf(r.Place, "%s: effect is %q; write allow, deny, require-approval or redact", r.id, e.Effect)
+	}
+	c.fillDestination(r, e)
+	r.binaries = c.list(r, "binaries", e.Binaries, binaryFault)
+	r.methods = c.list(r, "methods", e.Methods, methodFault)
+	r.paths = c.list(r, "paths", e.Paths, pathFault)
+	tools := c.list(r, "tools", e.Tools, toolFault)
+	protocol := word(e.Protocol)
+	isMCP := protocol == policy.MCP || protocol == "" && e.Tools.given()
+	switch {
+	case !isMCP && !slices.Contains([]string{"", policy.REST, "http", "https"}, protocol):
+		c.problems.Addf(r.Place, "%s: protocol is %q; the export knows rest and mcp", r.id, e.Protocol)
+	case isMCP && e.Methods.given(), !isMCP && e.Tools.given():
+		c.problems.Addf(r.Place, "%s: methods are for rest and tools for mcp; write two rules", r.id)
+	case r.effect == allow && isMCP && !e.Tools.given():
+		c.problems.Addf(r.Place, `%s: an mcp allow needs tools; ["*"] is every tool`, r.id)
+	case r.effect == allow && !e.Binaries.given():
+		c.problems.Addf(r.Place, `%s: an allow needs binaries; ["/**"] is every binary`, r.id)
+	}
+	for i, method := range r.methods {
+		r.methods[i] = strings.ToUpper(method)
+	}
+	if r.methods == nil || slices.Contains(r.methods, "*") {
+		r.methods = []string{"*"}
+	}
+	if slices.Contains(r.paths, "**") || slices.Contains(r.paths, "/**") {
+		r.paths = nil
+	}
+	if r.effect != allow {
+		r.paths = withSubtrees(r.paths)
+	}
+	for _, tool := range tools {
+		r.tools = appendNew(r.tools, acrossDots(tool)...)
+	}
+}
+
+func word(text string) string { return strings.ToLower(strings.TrimSpace(text)) }
+
+func (c *checker) fillDestination(r *rule, e egress) {
+	host, dotted := strings.CutSuffix(policy.NormalHost(word(e.Host)), ".")
+	if dotted {
+		c.notes = append(c.notes, r.id+": the dot at the end of the host is dropped; with it, OpenShell never loads the rule")
+	}
+	switch r.host = host; {
+	case r.effect != allow && (host == "*" || host == "**"):
+		r.host = ""
+	case !policy.IsHost(host) || strings.ContainsAny(host, "?[]{}"):
+		c.problems.Addf(r.Place, "%s: host is %q; write the ASCII name alone, with no scheme, port or path", r.id, e.Host)
+	}
+	ports := e.Ports.value
+	switch {
+	case e.Port.given() && e.Ports.given(), e.Ports.given() && len(ports) == 0, len(ports) > maxEntries:
+		c.problems.Addf(r.Place, "%s: write port, or a list of 1 to %d ports", r.id, maxEntries)
+	case e.Port.given():
+		ports = []int{e.Port.value}
+	case ports == nil && r.effect == allow:
+		ports = []int{443}
+	}
+	for _, port := range ports[:min(len(ports), maxEntries)] {
+		if port < 1 || port > 65535 {
+			c.problems.Addf(r.Place, "%s: the port %d is not from 1 to 65535", r.id, port)
+		}
+		r.ports = appendNew(r.ports, uint16(port))
+	}
+}
+
+// list returns a list's entries, each once. An empty list could mean all or none, so it is refused.
+func (c *checker) list(r *rule, key string, list located[[]string], fault func(string) string) []string {
+	if list.given() && len(list.value) == 0 || len(list.value) > maxEntries {
+		c.problems.Addf(c.at(list.offset), "%s: %s needs 1 to %d entries; without the key, the rule covers all", r.id, key, maxEntries)
+		return nil
+	}
+	var entries []string
+	for _, entry := range list.value {
+		entry = strings.TrimSpace(entry)
+		if problem := fault(entry); problem != "" {
+			c.problems.Addf(c.at(list.offset), "%s: %.200q in %s %s", r.id, entry, key, problem)
+		} else {
+			entries = appendNew(entries, entry)
+		}
+	}
+	return entries
+}
+
+func appendNew[T comparable](list []T, items ...T) []T {
+	for _, item := range items {
+		if !slices.Contains(list, item) {
+			list = append(list, item)
+		}
+	}
+	return list
+}
+
+var methodName = regexp.MustCompile(`^([A-Za-z][A-Za-z_-]*|\*)$`)
+
+func methodFault(method string) string {
+	if !methodName.MatchString(method) || slices.Contains([]string{"any", "all"}, word(method)) {
+		return `is not one HTTP method, or "*"`
+	}
+	return ""
+}
+
+func patternFault(pattern string) string {
+	switch {
+	case pattern != "**" && !strings.HasPrefix(pattern, "/"):
+		return "must begin with /"
+	case strings.ContainsAny(pattern, `?[]{}\`):
+		return `holds one of ? [ ] { } \, which OpenShell would read as a pattern; * is one segment and ** is many`
+	case slices.ContainsFunc(strings.Split(pattern, "/"), func(s string) bool { return s != "**" && strings.Contains(s, "**") }):
+		return "has ** inside a segment, where OpenShell takes it for *; make it a segment of its own"
+	}
+	return ""
+}
+
+func binaryFault(binary string) string {
+	if slices.ContainsFunc(strings.Split(binary, "/")[1:], func(s string) bool { return s == "" || s == "." || s == ".." }) {
+		return "is not a real path: it has an empty or dot segment"
+	}
+	return patternFault(binary)
+}
+
+func pathFault(path string) string {
+	if fault := patternFault(path); fault != "" || path == "**" {
+		return fault
+	}
+	switch canonical, err := policy.CanonicalPath(path); {
+	case err != nil:
+		return fmt.Sprintf("can match no request, because %v; percent-encode it", err)
+	case canonical != path:
+		return fmt.Sprintf("can match no request, because OpenShell reads it as %q; write that if you mean it", canonical)
+	case strings.Contains(path, "%2F"):
+		return "holds %2F, which an exported policy never lets through"
+	}
+	return ""
+}
+
+const maxToolStars = 3
+
+func toolFault(tool string) string {
+	if !policy.IsToolName(strings.ReplaceAll(tool, "*", "x")) || len(starRuns.FindAllString(tool, -1)) > maxToolStars {
+		return fmt.Sprintf("is not a tool's name: 1 to 128 letters, digits, dots, hyphens and underscores, with at most %d *", maxToolStars)
+	}
+	return ""
+}
+
+var starRuns = regexp.MustCompile(`\*+`)
+
+// acrossDots spells out a tool pattern, since OpenShell's * stops at a dot.
+func acrossDots(tool string) []string {
+	parts := starRuns.Split(tool, -1)
+	if slices.Equal(parts, []string{"", ""}) {
+		return []string{"**"}
+	}
+	patterns := parts[:1]
+	for i, part := range parts[1:] {
+		stars := []string{"*", "*.*", "*.**.*"}
+		if i == len(parts)-2 && part == "" {
+			stars = []string{"*", "*.**"}
+		}
+		var longer []string
+		for _, pattern := range patterns {
+			for _, star := range stars {
+				longer = append(longer, pattern+star+part)
+			}
+		}
+		patterns = longer
+	}
+	return patterns
+}
+
+// withSubtrees makes a deny cover a path and all below it: to OpenShell, /x misses /x/ and /x/y, and /x/** misses /x.
+func withSubtrees(paths []string) []string {
+	var all []string
+	for _, path := range paths {
+		if top := strings.TrimSuffix(strings.TrimSuffix(path, "/**"), "/"); top == "" {
+			all = appendNew(all, path)
+		} else {
+			all = appendNew(all, top, top+"/**")
+		}
+	}
+	return all
+}
