@@ -44,9 +44,33 @@ type span struct{ *config.Duration }
 func (s span) Type() string          { return "duration" }
 func (s span) Set(text string) error { return s.UnmarshalText([]byte(text)) }
 
-// MomentVar declares a flag that takes a date or a time, in UTC unless it names a zone.
-func (f *Flags) MomentVar(p *time.Time, name, help string) {
-	f.TimeVar(p, name, time.Time{}, momentLayouts, help)
+// MomentVar declares a flag that takes a date, a time in UTC unless it names a zone, or Unix milliseconds.
+func (f *Flags) MomentVar(p *time.Time, name, help string) { f.Var(moment{p}, name, help) }
+
+type moment struct{ value *time.Time }
+
+func (m moment) Type() string { return "time" }
+func (m moment) String() string {
+	if m.value.IsZero() {
+		return ""
+	}
+	return m.value.Format(time.RFC3339Nano)
+}
+
+func (m moment) Set(text string) error {
+	text = strings.TrimSuffix(strings.ToUpper(strings.TrimSpace(text)), " UTC")
+	// Thirteen digits, since a shorter number could as well be seconds, or a date with no dashes.
+	if ms, err := strconv.ParseInt(text, 10, 64); err == nil && len(text) == 13 {
+		*m.value = time.UnixMilli(ms).UTC()
+		return nil
+	}
+	for _, layout := range momentLayouts {
+		if parsed, err := time.Parse(layout, text); err == nil && parsed.Unix() > 0 {
+			*m.value = parsed
+			return nil
+		}
+	}
+	return errors.New("write it year first, like 2026-12-31 or 2026-12-31T14:00:00Z, or as Unix milliseconds")
 }
 
 // Only year-first spellings: 01/02/2026 is two different days.
