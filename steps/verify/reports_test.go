@@ -1,0 +1,96 @@
+package verify_test
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/signoff-ci/signoff/internal/browsertest"
+	"github.com/signoff-ci/signoff/internal/verdict"
+)
+
+const markup = `</code><img src=x onerror="document.title='owned'"><script>document.title='owned'</script>`
+
+// refusedChain ran under a wider policy, and its log holds markup and secrets.
+func refusedChain(t *testing.T) *chain {
+	t.Helper()
+	c := newChain(t)
+	c.approve()
+	c.edit("in-force.yaml", "read-only}", "full}")
+	c.seal(c.honestLog() + c.request(4, "Allowed", "DELETE", "/repos/acme/app?token=s3cret-query") +
+		c.connect(5, "Denied", "user:s3cret-password@evil.example") + c.connect(6, "Allowed", "user:s3cret-password@evil.example") +
+		c.connect(7, "Denied", markup) + c.request(8, "Denied", markup, markup) + c.finding(9, 4, markup+"\n::error::forged"))
+	return c
+}
+
+func TestReportsHoldTheVerdictAndNoSecret(t *testing.T) {
+	c := refusedChain(t)
+	result := c.verify("join.policy log.replay log.findings")
+	reports := must(os.ReadDir(c.path("report")))
+	if len(reports) != 5 {
+		t.Errorf("report/ holds %v", reports)
+	}
+	for _, file := range reports {
+		content := c.read("report/" + file.Name())
+		if !strings.Contains(content, "join.policy") || strings.Contains(content, "s3cret") || strings.Contains(content, "\n::") {
+			t.Errorf("%s:\n%s", file.Name(), content)
+		}
+	}
+	if stored := must(verdict.Read(c.path("report"))); stored.OK || stored.Verdict != verdict.Refused || stored.Reason != result.Reason || stored.Image != "" {
+		t.Errorf("verdict.json: %+v", stored)
+	}
+}
+
+func TestThePageShowsTheRunAndActsOnNothingInIt(t *testing.T) {
+	c := refusedChain(t)
+	c.verify("join.policy log.replay log.findings")
+	page := browsertest.Open(t, c.path("report/report.html"))
+
+	shown := browsertest.Eval[string](page, "document.body.innerText")
+	for _, text := range []string{"Approved and observed", "wider: ", "Timeline", "DELETE api.github.com:443/repos/acme/app", "Who talked to what", "What was not checked", markup} {
+		if !strings.Contains(shown, text) {
+			t.Errorf("the page does not show %q", text)
+		}
+	}
+	if !strings.HasPrefix(shown, "Refused\n\nthe policy in force was not the approved one") {
+		t.Errorf("the page begins %.80q", shown)
+	}
+	if n := browsertest.Eval[int](page, "document.querySelectorAll('img, script').length"); n > 0 || len(page.Requests()) != 1 || len(page.Problems()) > 0 {
+		t.Errorf("%d injected elements, requests %v, problems %v", n, page.Requests(), page.Problems())
+	}
+	var backgrounds []string
+	for _, scheme := range []browsertest.Scheme{browsertest.Light, browsertest.Dark} {
+		for _, width := range []int{browsertest.Desktop, browsertest.Phone} {
+			page.Emulate(width, scheme)
+			if page.Screenshot(fmt.Sprintf("report-%d-%s", width, scheme)); page.ScrollsSideways() {
+				t.Errorf("it scrolls sideways at %d pixels", width)
+			}
+		}
+		backgrounds = append(backgrounds, browsertest.Eval[string](page, "getComputedStyle(document.body).backgroundColor"))
+	}
+	if len(slices.Compact(backgrounds)) != 2 {
+		t.Errorf("there is no dark scheme: %v", backgrounds)
+	}
+}
+
+func TestReportsDoNotGrowWithTheLog(t *testing.T) {
+	c := passingChain(t)
+	size := func(events int) (total int) {
+		var log strings.Builder
+		for i := range events {
+			host := fmt.Sprintf("%s.%d.example", strings.Repeat("x", 400), i)
+			log.WriteString(c.connect(1, "Denied", host) + c.connect(2, "Allowed", "a"+host) + c.finding(3, 4, host))
+		}
+		c.seal(c.honestLog() + log.String())
+		c.verify("log.replay log.findings")
+		for _, file := range must(os.ReadDir(c.path("report"))) {
+			total += len(c.read("report/" + file.Name()))
+		}
+		return total
+	}
+	if small, large := size(1000), size(5000); large > small+small/100 || large > 500_000 {
+		t.Errorf("%d bytes for 3,000 events and %d for 15,000", small, large)
+	}
+}
