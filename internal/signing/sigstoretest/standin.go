@@ -59,6 +59,7 @@ func (p *parts) certify(w http.ResponseWriter, r *http.Request) {
 		KeyUsage: x509.KeyUsageDigitalSignature, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageCodeSigning},
 		URIs: []*url.URL{must(url.Parse(Server + "/" + c.JobWorkflow))},
 		ExtraExtensions: []pkix.Extension{
+			{Id: certificate.OIDIssuer, Value: []byte(c.Issuer)}, //nolint:staticcheck // cosign reads it for the older form
 			extension(certificate.OIDIssuerV2, c.Issuer),
 			extension(certificate.OIDSourceRepositoryURI, repository),
 			extension(certificate.OIDSourceRepositoryRef, c.Ref),
