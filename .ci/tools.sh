@@ -7,7 +7,7 @@ export PATH="$tools/python/bin:$tools/tools/bin:$PATH"
 # Debian 12 fixes these versions.
 debian_packages=(
   apache2-utils buildah busybox-static ca-certificates chromium docker-registry fonts-dejavu-core iproute2 postgresql
-  jq openssl skopeo sqlite3
+  jq skopeo sqlite3
 )
 conda_packages=(
   act=0.2.87 actionlint=1.7.12 cosign=3.0.4 golangci-lint=2.12.2 goreleaser=2.11.2 ruff=0.16.9 shellcheck=0.11.0

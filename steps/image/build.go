@@ -108,7 +108,7 @@ func (r *run) destination(c *config.Config) (name.Tag, error) {
 		return tag, nil
 	}
 	if r.Name != "" {
-		return tag, fmt.Errorf("--image-name: %w", err)
+		return tag, fmt.Errorf("--name: %w", err)
 	}
 	return tag, c.Errorf("image.name", "%w", err)
 }

@@ -52,7 +52,7 @@ func (o *Options) Declare(f *steps.Flags) {
 	o.Project.Declare(f)
 	o.Folder.Declare(f)
 	o.Signing.DeclareOptional(f)
-	f.StringVar(&o.Name, "image-name", "", "the `REPOSITORY` to push to, with :TAG unless it is latest (default: image.name in signoff.yaml)")
+	f.StringVar(&o.Name, "name", "", "the `REPOSITORY` to push to, with :TAG unless it is latest (default: image.name in signoff.yaml)")
 	f.ChoiceVar(&o.Engine, "engine", anyEngine,
 		[]string{anyEngine, string(provenance.Docker), string(provenance.Podman), string(provenance.Buildah)}, "what builds a Containerfile")
 	f.StringVar(&o.Image, "image", "", "the `REFERENCE` of an image built elsewhere, to use in place of building one")
