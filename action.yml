@@ -19,7 +19,7 @@ inputs:
     description: "gateway: the URL of the folder that holds OpenShell's release files"
     default: "https://github.com/NVIDIA/OpenShell/releases/download/v0.1.5"
   policy:
-    description: "doctor, manifest: the reviewed policy FILE, in place of sandbox.policy"
+    description: "doctor, manifest, run: the reviewed policy's FILE: OpenShell YAML or bridge JSON (default: sandbox.policy)"
     default: "(not set)"
   probe:
     description: "doctor: create one short-lived sandbox, and confirm that it blocks a request to example.com (true or false)"

@@ -100,7 +100,7 @@ sandbox:
   providers: [{name: models, profile: profile.yaml}]
   command: [node, /app/index.js, "two words"]
   env: {MODE: release}
-  upload: [{from: job.json, to: /sandbox/config.json}, {from: build, to: /sandbox/dist}, {from: prompt.md, to: /sandbox/}]
+  upload: [{from: prompt.md, to: /sandbox/}, {from: job.json, to: /sandbox/config.json}, {from: build, to: /sandbox/dist}]
 `+more)
 	r.write("prompt.md", "Draft the release notes.\n")
 	r.write("build/index.js", "main()\n")

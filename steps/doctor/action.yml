@@ -7,7 +7,7 @@ inputs:
     description: "the FILE that describes the deployment (default signoff.yaml)"
     default: "(not set)"
   policy:
-    description: "the reviewed policy FILE, in place of sandbox.policy"
+    description: "the reviewed policy's FILE: OpenShell YAML or bridge JSON (default: sandbox.policy)"
     default: "(not set)"
   image:
     description: "the image REF to look for, and to probe with (default: image.name)"

@@ -39,7 +39,7 @@ type Options struct {
 // Declare adds the flags.
 func (o *Options) Declare(f *steps.Flags) {
 	o.Project.Declare(f)
-	f.StringVar(&o.Policy, "policy", "", "the reviewed policy `FILE`, in place of sandbox.policy")
+	f.StringVar(&o.Policy, "policy", "", "the reviewed policy's `FILE`: OpenShell YAML or bridge JSON (default: sandbox.policy)")
 	f.StringVar(&o.Image, "image", "", "the image `REF` to look for, and to probe with (default: image.name)")
 	f.BoolVar(&o.Remote, "remote", false, "skip the checks of this machine's container runtime and its images")
 	f.BoolVar(&o.Probe, "probe", false, "create one short-lived sandbox, and confirm that it blocks a request to "+forbiddenHost)

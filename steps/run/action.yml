@@ -51,6 +51,9 @@ inputs:
   revoker:
     description: "the IDENTITY that signs the revocations, if it is not the approver: a public key as a path or env://NAME, or \"keyless identity=URL issuer=URL [repository=URL] [ref=REF]\""
     default: "(not set)"
+  policy:
+    description: "the reviewed policy's FILE: OpenShell YAML or bridge JSON (default: sandbox.policy)"
+    default: "(not set)"
   sandbox:
     description: "the NAME to give the sandbox (default: a new one for each run)"
     default: "(not set)"
@@ -130,6 +133,7 @@ runs:
         SIGNOFF_INPUT_APPROVAL: ${{ inputs.approval }}
         SIGNOFF_INPUT_REVOCATIONS: ${{ inputs.revocations }}
         SIGNOFF_INPUT_REVOKER: ${{ inputs.revoker }}
+        SIGNOFF_INPUT_POLICY: ${{ inputs.policy }}
         SIGNOFF_INPUT_SANDBOX: ${{ inputs.sandbox }}
         SIGNOFF_INPUT_TIMEOUT: ${{ inputs.timeout }}
         SIGNOFF_INPUT_LOG_FILE: ${{ inputs.log-file }}

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,7 +12,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
 
 	"al.essio.dev/pkg/shellescape"
 
@@ -48,14 +48,28 @@ func (l *launch) measure(context.Context) (err error) {
 	if err := l.compareInputs(); err != nil {
 		return err
 	}
-	if err := l.config.Require("sandbox.policy"); err != nil {
+	return l.readPolicy()
+}
+
+func (l *launch) readPolicy() error {
+	if err := l.config.Require("sandbox.policy"); err != nil && l.Policy == "" {
 		return err
 	}
-	reviewed, err := bridge.Load(string(l.config.Sandbox.Policy), policy.Authored)
+	reviewed, err := bridge.Load(cmp.Or(l.Policy, string(l.config.Sandbox.Policy)), policy.Authored)
 	if err != nil {
 		return err
 	}
+	providers, err := deployment.Providers(l.config)
+	if err != nil {
+		return err
+	}
+	if _, err := reviewed.Policy.WithProviders(providers...); err != nil { // OpenShell would say so only after it made a sandbox
+		return err
+	}
 	l.reviewed = reviewed.YAML
+	if job := l.deployment.Job; job != nil && len(providers) == len(l.config.Sandbox.Providers) {
+		return job.CheckProfiles(providers)
+	}
 	return nil
 }
 
@@ -86,6 +100,9 @@ func (l *launch) approveAgain() string {
 	if l.Project.Config != "" {
 		words = append(words, "--config", l.Project.Config)
 	}
+	if l.Policy != "" {
+		words = append(words, "--policy", l.Policy)
+	}
 	if words = append(words, "--dir", l.Folder.Dir); l.Approval != "" {
 		words = append(words, "--publish")
 	}
@@ -95,7 +112,7 @@ func (l *launch) approveAgain() string {
 // copyUploads gives each copy the name that it is to have in the sandbox, which OpenShell would not.
 func (l *launch) copyUploads() error {
 	for i, upload := range l.config.Sandbox.Upload {
-		key, target := fmt.Sprintf("sandbox.upload[%d]", i), targetOf(upload)
+		key, target := fmt.Sprintf("sandbox.upload[%d]", i), deployment.UploadTarget(upload)
 		if target == "/" {
 			return l.config.Errorf(key, "nothing can take the place of the sandbox's root; name a folder such as /sandbox")
 		}
@@ -106,14 +123,6 @@ func (l *launch) copyUploads() error {
 		l.uploads = append(l.uploads, config.CopyIn{From: config.Path(private), To: upload.To})
 	}
 	return nil
-}
-
-// targetOf returns an upload's path in the sandbox. As in a Containerfile, a closing slash puts a file into a folder.
-func targetOf(upload config.CopyIn) string {
-	if info, err := os.Stat(string(upload.From)); err == nil && !info.IsDir() && strings.HasSuffix(upload.To, "/") {
-		return path.Join(upload.To, filepath.Base(string(upload.From)))
-	}
-	return path.Clean(upload.To)
 }
 
 // copyPath follows source if it is a link, and keeps the links inside a folder as links.

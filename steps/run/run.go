@@ -48,6 +48,7 @@ type Options struct {
 	Approver    steps.Pin
 	Approval    string
 	Revocations steps.Revocations
+	Policy      string
 	Sandbox     string
 	Timeout     time.Duration
 	LogFile     string
@@ -62,6 +63,7 @@ func (o *Options) Declare(f *steps.Flags) {
 	o.Approver.Declare(f, "approver", "the approver's")
 	f.StringVar(&o.Approval, "approval", "", "the `REF` of a published approval, or of the image that it is attached to")
 	o.Revocations.Declare(f)
+	f.StringVar(&o.Policy, "policy", "", "the reviewed policy's `FILE`: OpenShell YAML or bridge JSON (default: sandbox.policy)")
 	f.StringVar(&o.Sandbox, "sandbox", "", "the `NAME` to give the sandbox (default: a new one for each run)")
 	f.SpanVar(&o.Timeout, "timeout", 0, "the `TIME` that the agent may take (default: sandbox.timeout, or 1h)")
 	f.StringVar(&o.LogFile, "log-file", "", "the `FILE` to which a remote gateway's events are shipped, in place of sandbox.log")

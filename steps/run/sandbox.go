@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/signoff-ci/signoff/internal/config"
+	"github.com/signoff-ci/signoff/internal/deployment"
 	"github.com/signoff-ci/signoff/internal/evidence"
 	"github.com/signoff-ci/signoff/internal/fault"
 	"github.com/signoff-ci/signoff/internal/openshell"
@@ -55,7 +56,7 @@ func (l *launch) prepare(ctx context.Context) (err error) {
 		return err
 	}
 	for _, upload := range l.uploads {
-		if err := l.sandbox.Upload(ctx, string(upload.From), targetOf(upload)); err != nil {
+		if err := l.sandbox.Upload(ctx, string(upload.From), deployment.UploadTarget(upload)); err != nil {
 			return err
 		}
 	}
