@@ -12,6 +12,7 @@ import (
 	"github.com/signoff-ci/signoff/steps/keygen"
 	"github.com/signoff-ci/signoff/steps/ledger"
 	"github.com/signoff-ci/signoff/steps/manifest"
+	"github.com/signoff-ci/signoff/steps/policy"
 	"github.com/signoff-ci/signoff/steps/revoke"
 	"github.com/signoff-ci/signoff/steps/run"
 	"github.com/signoff-ci/signoff/steps/setup"
@@ -50,6 +51,11 @@ func commands() []steps.Command {
 		verify.Command,
 
 		// Policies.
+		policy.CheckCommand,
+		policy.DiffCommand,
+		policy.ExplainCommand,
+		policy.ExportCommand,
+		policy.SuggestCommand,
 
 		// The ledger.
 		ledger.ImportCommand,

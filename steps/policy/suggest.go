@@ -1,0 +1,76 @@
+package policy
+
+import (
+	"context"
+
+	"github.com/signoff-ci/signoff/internal/bridge"
+	"github.com/signoff-ci/signoff/internal/ocsf"
+	"github.com/signoff-ci/signoff/internal/policy"
+	"github.com/signoff-ci/signoff/internal/replay"
+	"github.com/signoff-ci/signoff/internal/report"
+	"github.com/signoff-ci/signoff/steps"
+)
+
+// SuggestCommand is signoff policy suggest.
+var SuggestCommand = steps.Define(steps.Spec{
+	Name:    "policy suggest",
+	Summary: "Write the least policy that covers what logs show went through",
+	Details: "Prints the policy on standard output. Blocked attempts are listed on standard error and never granted. " +
+		"The agent chose what is in the logs, so review the result as you would any policy.",
+	Example: "  signoff policy suggest --ocsf signoff-out/evidence/ocsf.jsonl --policy policy.yaml > narrower.yaml",
+}, Suggest)
+
+// SuggestOptions are the options of [Suggest].
+type SuggestOptions struct {
+	Logs   []string
+	Policy string
+}
+
+// Declare adds the flags.
+func (o *SuggestOptions) Declare(f *steps.Flags) {
+	f.FilesVar(&o.Logs, "ocsf", "an OCSF log `FILE`: JSON Lines or the supervisor's standard error, gzipped or not; more may follow")
+	f.StringVar(&o.Policy, "policy", "", "the `FILE` of a policy to narrow; the result permits nothing that it does not")
+	f.Require("ocsf")
+}
+
+// SuggestResult is a suggested policy.
+type SuggestResult struct {
+	Written
+	NotGranted []replay.Attempt `json:"not_granted"`
+}
+
+// Suggest derives a policy from logs.
+func Suggest(ctx context.Context, _ steps.Env, o SuggestOptions) (*SuggestResult, error) {
+	var within *policy.Policy
+	if o.Policy != "" {
+		document, err := bridge.Load(o.Policy, policy.Effective)
+		if err != nil {
+			return nil, err
+		}
+		within = document.Policy
+	}
+	suggester := replay.NewSuggester(within)
+	if err := ocsf.Read(ctx, ocsf.Files(o.Logs...), ocsf.Handler{Event: suggester.Add}); err != nil {
+		return nil, err
+	}
+	suggestion, err := suggester.Result()
+	if err != nil {
+		return nil, err
+	}
+	yaml, err := suggestion.Policy.Marshal()
+	if err != nil {
+		return nil, err
+	}
+	return &SuggestResult{Written{OK: true, Policy: string(yaml), Notes: suggestion.Notes}, suggestion.Refused}, nil
+}
+
+// View implements [steps.Result].
+func (r *SuggestResult) View() report.View {
+	v := r.Written.View()
+	table := report.Table{Title: "Seen and not granted", Header: []string{"Process", "Attempt", "Seen", "Why"}}
+	for _, a := range r.NotGranted {
+		table.Rows = append(table.Rows, []string{a.Process, a.Example, a.Sightings.String(), a.Why})
+	}
+	v.Tables = []report.Table{table}
+	return v
+}
