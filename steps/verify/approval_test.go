@@ -1,0 +1,141 @@
+package verify_test
+
+import (
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/x509"
+	"encoding/pem"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/signoff-ci/signoff/internal/agentmanifest"
+	"github.com/signoff-ci/signoff/internal/check"
+	"github.com/signoff-ci/signoff/internal/evidence"
+	"github.com/signoff-ci/signoff/internal/fault"
+	"github.com/signoff-ci/signoff/internal/ledger"
+	ledgerstep "github.com/signoff-ci/signoff/steps/ledger"
+	"github.com/signoff-ci/signoff/steps/revoke"
+)
+
+func (c *chain) manifest() agentmanifest.Manifest {
+	return must(must(evidence.ReadApproval(c.dir)).Manifest()).Manifest
+}
+
+func TestNothingIsSignedBeyondTheReviewedPolicy(t *testing.T) {
+	c := passingChain(t)
+	before := must(evidence.ReadFiles(c.path("approval")))
+	c.write("profile.yaml", "id: models\nendpoints: [{host: models.example.com, port: 443}]\nbinaries: [/usr/bin/node]\n")
+	providerRule := "  _provider_models:\n    endpoints: [{host: models.example.com, port: 443}]\n    binaries: [{path: /usr/bin/node}]\n"
+	for says, inForce := range map[string]string{
+		"POST":               strings.Replace(samplePolicy, "read-only}", "read-write}", 1),
+		"/home":              strings.Replace(samplePolicy, "[/tmp,", "[/home, /tmp,", 1),
+		"models.example.com": samplePolicy + providerRule,
+	} {
+		c.write("in-force.yaml", inForce)
+		if result := must(c.tryApprove()); result.OK || !result.View().Refused || !strings.Contains(text(result), says) {
+			t.Errorf("want a refusal that names %s:\n%s", says, text(result))
+		}
+	}
+	if !maps.EqualFunc(before, must(evidence.ReadFiles(c.path("approval"))), slices.Equal) {
+		t.Error("a refusal changed approval/")
+	}
+
+	// A listed provider's rules and OpenShell's baseline paths are expected.
+	c.write("in-force.yaml", samplePolicy+providerRule)
+	c.edit("signoff.yaml", "  env:", "  providers: [{name: models, profile: profile.yaml}]\n  env:")
+	c.edit("policy.yaml", "/usr, /lib, /etc, ", "")
+	c.approve()
+}
+
+func TestTheManifestTakesTheWeakerMode(t *testing.T) {
+	for _, tc := range [][3]string{{"enforce", "enforce", "enforce"}, {"audit", "enforce", "advisory"}, {"enforce", "silent", "audit-only"}, {"audit", "silent", "advisory"}} {
+		c := newChain(t)
+		c.edit("policy.yaml", "enforcement: enforce", "enforcement: "+tc[0])
+		c.write("in-force.yaml", c.read("policy.yaml"))
+		c.edit("signoff.yaml", "mode: enforce", "mode: "+tc[1])
+		if c.approve(); c.manifest().Artifacts.PolicyBundle.Mode != tc[2] {
+			t.Errorf("%v gave %s", tc, c.manifest().Artifacts.PolicyBundle.Mode)
+		}
+	}
+}
+
+func TestTheLongestLifetimeStaysWithinTheFormat(t *testing.T) {
+	c := newChain(t)
+	c.approve("--valid-for", "365d")
+	if m := c.manifest(); m.ExpiresAt.Sub(m.IssuedAt).Hours() != 365*24 {
+		t.Errorf("it lives from %s to %s", m.IssuedAt, m.ExpiresAt)
+	}
+}
+
+func TestBadInputIsNotApproved(t *testing.T) {
+	for says, spoil := range map[string]func(*chain) []string{
+		"signoff.yaml:4: agent.system-prompt": func(c *chain) []string { c.write("prompt.md", "\n"); return nil },
+		"signoff.yaml:8: agent.control.file":  func(c *chain) []string { c.write("acs.yaml", ""); return nil },
+		`uses "other"`:                        func(c *chain) []string { c.write("job.json", `{"model": "other"}`); return nil },
+		"no reviewed policy":                  func(c *chain) []string { c.edit("signoff.yaml", "  policy: policy.yaml\n", ""); return nil },
+		"in-force.yaml":                       func(c *chain) []string { c.write("in-force.yaml", ""); return nil },
+		"image: file does not exist":          func(c *chain) []string { c.do(os.RemoveAll(c.path("image"))); return nil },
+		"--valid-for":                         func(*chain) []string { return []string{"--valid-for", "10m"} },
+		"--decision-trace-root":               func(*chain) []string { return []string{"--decision-trace-root", "abc"} },
+		"--collector is empty":                func(*chain) []string { return []string{"--collector", ""} },
+	} {
+		c := newChain(t)
+		_, err := c.tryApprove(spoil(c)...)
+		if _, statErr := os.Stat(c.path("approval")); fault.KindOf(err) != fault.BadInput || !strings.Contains(err.Error(), says) || statErr == nil {
+			t.Errorf("want %q, got %v", says, err)
+		}
+	}
+}
+
+func TestALedgersHeadBecomesTheDecisionTraceRoot(t *testing.T) {
+	c := passingChain(t)
+	must(ledgerstep.ImportCommand.Invoke(t.Context(), c.env(), "--ledger", c.path("ledger.db"), c.path("run.jsonl")))
+	c.approve("--ledger", c.path("ledger.db"))
+	if bound := c.manifest().Artifacts.DecisionTrace; bound.Root != must(ledger.Root(t.Context(), c.path("ledger.db"))).Head.String() || bound.EntryCount != 3 {
+		t.Errorf("%+v", bound)
+	}
+}
+
+func TestAnotherKindOfKeyVouchesForThrowawayOnes(t *testing.T) {
+	c, key := newChain(t), must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))
+	c.write("ec.key", string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: must(x509.MarshalPKCS8PrivateKey(key))})))
+	c.write("ec.pub", string(pem.EncodeToMemory(&pem.Block{Type: "PUBLIC KEY", Bytes: must(x509.MarshalPKIXPublicKey(key.Public()))})))
+	imageSigner := c.key
+	c.key.PrivateFile, c.key.PublicFile = c.path("ec.key"), c.path("ec.pub")
+	id := c.approve("--image-signer", imageSigner.PublicFile).ManifestID
+	c.seal(c.honestLog())
+	c.verify("")
+
+	must(revoke.Command.Invoke(t.Context(), c.env(), "--key", c.key.PrivateFile, "--revocations", c.path("list"), id))
+	want(t, c.verify("manifest.signature", "--revocations", c.path("list")), "manifest.signature", check.Fail, "REVOKED")
+	c.edit("list", "withdrawn", "withdrawm")
+	if _, err := c.tryVerify("--revocations", c.path("list")); err == nil {
+		t.Error("a changed record was accepted")
+	}
+
+	// The other key's word for a manifest is not the approver's.
+	c.write("approval/manifest.cose", string(must(agentmanifest.Issue(c.manifest(), imageSigner.Ed25519()))))
+	c.verify("manifest.signature image.provenance trace.signature")
+}
+
+func TestEveryEarlierRunStillVerifiesFromHistory(t *testing.T) {
+	c := passingChain(t)
+	c.seal(c.honestLog()) // the same bytes as the first
+	c.seal(c.honestLog() + c.request(4, "Allowed", "GET", "/second"))
+	c.verify("")
+	c.approve() // before the last run has moved
+	c.seal(c.honestLog())
+
+	slots := must(filepath.Glob(c.path("history/*")))
+	if reports := must(filepath.Glob(c.path("history/*/report/verdict.json"))); len(slots) != 3 || len(reports) != 1 {
+		t.Fatalf("history holds %v, with the verdicts %v", slots, reports)
+	}
+	for _, slot := range slots {
+		c.verify("", "--dir", slot)
+	}
+}
