@@ -1,7 +1,7 @@
 // Package ocsf reads the OCSF event logs that OpenShell 0.0.x and 0.1.x write.
 //
 // [Read] takes logs as users bring them, and [ReadKept] the plain JSON Lines file that evidence keeps. Both stream:
-// lines are parsed on all cores and handed over in order, on the caller's goroutine, in constant memory.
+// lines are parsed on up to eight cores and handed over in order, on the caller's goroutine, in constant memory.
 package ocsf
 
 import "bytes"

@@ -5,14 +5,16 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"runtime"
 	"slices"
 
 	"github.com/signoff-ci/signoff/internal/fault"
 )
 
-// blockSize is how much of a log one goroutine parses at a time.
-const blockSize = 256 << 10
+const (
+	blockSize = 256 << 10 // how much of a log one goroutine parses at a time
+	// ahead is how much is parsed before it is delivered. More would not help: delivery is on one core.
+	ahead = 8 * blockSize
+)
 
 // reader is the state of one call to [Read] or [ReadKept].
 type reader struct {
@@ -30,7 +32,6 @@ func (r *reader) stream(ctx context.Context, name string, log io.Reader, layoutO
 	r.name, r.lines = name, 0
 	var (
 		in      = splitter{log: log}
-		ahead   = min(4*runtime.GOMAXPROCS(0), 32) * blockSize
 		queue   []*block
 		queued  int // bytes
 		layout  layout

@@ -71,7 +71,10 @@ func (v Value) Text() []byte { return v.p.bytes(v.n.text) }
 // Children yields an array's elements, or an object's members by ascending key.
 func (v Value) Children() iter.Seq[Value] {
 	return func(yield func(Value) bool) {
-		for i := v.n.first; i != 0 && yield(Value{v.p, &v.p.nodes[i]}); i = v.p.nodes[i].next {
+		for i := v.n.first; i != 0; i = v.p.nodes[i].next {
+			if !yield(Value{v.p, &v.p.nodes[i]}) {
+				return
+			}
 		}
 	}
 }

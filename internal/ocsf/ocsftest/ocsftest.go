@@ -58,8 +58,9 @@ network_policies:
 type Options struct {
 	Seed    uint64
 	Events  int
-	Version string    // of OpenShell; default 0.1.5. The Python adapter reads only 0.0.x.
-	Start   time.Time // default 2026-09-21; about a thousand events follow each second
+	Version string        // of OpenShell; default 0.1.5. The Python adapter reads only 0.0.x.
+	Start   time.Time     // default 2026-09-21
+	Gap     time.Duration // between events, on average; default 1 ms
 }
 
 // Log returns what [Write] writes.
@@ -77,7 +78,8 @@ func Write(w io.Writer, opts Options) error {
 		random:  rand.New(rand.NewPCG(opts.Seed, 0)),
 		left:    opts.Events,
 		version: cmp.Or(opts.Version, "0.1.5"),
-		time:    cmp.Or(opts.Start, time.UnixMilli(1_790_000_000_000)).UnixMilli(),
+		time:    cmp.Or(opts.Start, time.UnixMilli(1_790_000_000_000)),
+		gap:     cmp.Or(opts.Gap, time.Millisecond),
 	}
 	g.emit(config, 1, "Acknowledged initial policy revision as loaded [version:1]",
 		`"state_id":2,"state":"loaded","unmapped":{"version":%s,"policy_hash":%q}`, PolicyRevision, PolicyHash)
@@ -129,7 +131,8 @@ type generator struct {
 	random  *rand.Rand
 	left    int
 	version string
-	time    int64
+	time    time.Time
+	gap     time.Duration
 }
 
 func (g *generator) connection() {
@@ -179,7 +182,7 @@ func (g *generator) emit(c class, severity int, message, members string, args ..
 		return
 	}
 	g.left--
-	g.time += g.random.Int64N(3)
+	g.time = g.time.Add(time.Duration(g.random.Int64N(3)) * g.gap)
 	uid := SandboxID
 	if !strings.HasPrefix(g.version, "0.0.") {
 		uid = g.uuid()
@@ -191,7 +194,7 @@ func (g *generator) emit(c class, severity int, message, members string, args ..
 		`"device":{"hostname":"runner","type_id":99,"type":"Sandbox","os":{"name":"Linux"}},`+
 		`"container":{"name":"`+SandboxName+`","uid":"`+SandboxID+`"},`,
 		c.uid, c.name, c.uid/1000, c.category, c.activityID, c.activity, c.uid*100+c.activityID, c.name, c.activity,
-		g.time, severity, [...]string{1: "Informational", "Low", "Medium"}[severity], message, g.version, uid)
+		g.time.UnixMilli(), severity, [...]string{1: "Informational", "Low", "Medium"}[severity], message, g.version, uid)
 	fmt.Fprintf(g.out, members+"}\n", args...)
 }
 
