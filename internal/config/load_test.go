@@ -85,3 +85,23 @@ func TestMistakesAreReportedAtTheirLine(t *testing.T) {
 		}
 	}
 }
+
+func TestTheManualListsEveryKey(t *testing.T) {
+	manual, err := os.ReadFile("../../docs/configuration.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var walk func(prefix string, kind reflect.Type)
+	walk = func(prefix string, kind reflect.Type) {
+		for field := range kind.Fields() {
+			switch name := field.Tag.Get("yaml"); {
+			case name == "" || name == "-":
+			case field.Type.Kind() == reflect.Struct:
+				walk(prefix+name+".", field.Type)
+			case !strings.Contains(string(manual), "`"+prefix+name+"`"):
+				t.Errorf("%s%s is not in docs/configuration.md", prefix, name)
+			}
+		}
+	}
+	walk("", reflect.TypeFor[Config]())
+}
