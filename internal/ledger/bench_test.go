@@ -88,7 +88,7 @@ func BenchmarkScale(b *testing.B) {
 					{"list-denied", "list --outcome denied"},
 					{"list-anomalies", "list --kind anomaly --json"},
 					{"list-host", "list --destination api.github.com:443 --outcome denied --format csv"},
-					{"list-window", "list --sandbox " + ocsftest.SandboxName + " --since 2026-09-21T00:01:00 --until 2026-09-21T00:01:10"},
+					{"list-window", "list --sandbox " + ocsftest.SandboxName + " --since 2026-09-21T14:15:00 --until 2026-09-21T14:15:10"},
 				} {
 					cmd := exec.Command(signoff, append(strings.Fields("ledger "+step[1]), "--ledger", db)...)
 					var lines lineCounter

@@ -52,7 +52,7 @@ func (f sqliteFile) connectToWrite(ctx context.Context) (*sql.DB, error) {
 	}
 	db, err := f.open(ctx, url.Values{
 		"_txlock": {"immediate"},
-		"_pragma": {"page_size(16384)", "cache_size(-16384)", "synchronous(full)"},
+		"_pragma": {"page_size(16384)", "synchronous(full)"},
 	})
 	if err != nil {
 		return nil, err

@@ -56,27 +56,31 @@ func (s *sources) addFolder(dir string) error {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	var runs []string
-	for _, slot := range history {
-		runs = append(runs, filepath.Join(dir, evidence.HistoryDir, slot.Name()))
-	}
 	before := len(s.inputs)
-	for _, run := range append(runs, dir) {
-		if exists(run, evidence.EvidenceDir) {
-			if err := s.addRun(run); err != nil {
-				return err
-			}
+	for _, slot := range history {
+		run := filepath.Join(dir, evidence.HistoryDir, slot.Name())
+		if !exists(run, evidence.EvidenceDir) {
+			continue
+		}
+		// A log that was pruned from the history must not keep every later run out.
+		if err := s.addRun(run); errors.Is(err, errNoLog) {
+			s.notes = append(s.notes, err.Error())
+		} else if err != nil {
+			return err
 		}
 	}
-	if len(s.inputs) == before {
+	switch {
+	case exists(dir, evidence.EvidenceDir):
+		return s.addRun(dir)
+	case len(s.inputs) == before:
 		return fault.WithHint(fmt.Errorf("%s: the folder holds no %s/", dir, evidence.EvidenceDir),
 			"name the folder that signoff run or signoff trace wrote to, or the log files themselves")
 	}
-	if !exists(dir, evidence.EvidenceDir) {
-		s.notes = append(s.notes, dir+" holds earlier runs only: its latest left no evidence")
-	}
+	s.notes = append(s.notes, dir+" holds earlier runs only: its latest left no evidence")
 	return nil
 }
+
+var errNoLog = errors.New("missing, or not a plain file")
 
 func exists(dir, name string) bool {
 	_, err := os.Stat(filepath.Join(dir, name))
@@ -87,7 +91,7 @@ func exists(dir, name string) bool {
 func (s *sources) addRun(dir string) error {
 	path := filepath.Join(dir, evidence.EvidenceDir, evidence.LogFile)
 	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() {
-		return fault.WithHint(fmt.Errorf("%s: missing, or not a plain file", path),
+		return fault.WithHint(fmt.Errorf("%s: %w", path, errNoLog),
 			"import in the job that ran the agent, or have that job upload the log too")
 	}
 	log, err := os.Open(path)
