@@ -22,6 +22,8 @@ import (
 	"github.com/google/go-containerregistry/pkg/name"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/layout"
+	"github.com/google/go-containerregistry/pkg/v1/remote"
+	"github.com/google/go-containerregistry/pkg/v1/static"
 	"github.com/opencontainers/go-digest"
 
 	"github.com/signoff-ci/signoff/internal/fault"
@@ -78,6 +80,7 @@ type Recipe struct {
 	Engine        Engine
 	Containerfile string
 	Context       string
+	Omit          []string // files and folders that the build must not see, though they are in the context
 	Args          map[string]string
 	Platforms     []v1.Platform
 	Created       time.Time // zero leaves it to the engine
@@ -91,11 +94,23 @@ func (r *Registry) Build(ctx context.Context, tag name.Tag, recipe Recipe) (Push
 		return Pushed{}, nil, err
 	}
 	defer os.RemoveAll(work)
+	// Try the registry before a long build, with a blob that the signature needs anyway. Docker's own failure to push
+	// would not say whose fault it is.
+	err = r.retry(ctx, "pushing to "+tag.Context().Name(), func() error {
+		return remote.WriteLayer(tag.Context(), static.NewLayer([]byte(emptyJSON), emptyType), r.options(ctx)...)
+	})
+	if err != nil {
+		return Pushed{}, nil, err
+	}
+	ignoreFile, err := recipe.writeIgnoreFile(work)
+	if err != nil {
+		return Pushed{}, nil, err
+	}
 	r.progressf("Building %s with %s", recipe.Containerfile, recipe.Engine)
 	if recipe.Engine == Docker {
-		return r.buildWithBuildx(ctx, tag, recipe, work)
+		return r.buildWithBuildx(ctx, tag, recipe, work, ignoreFile)
 	}
-	artifact, err := recipe.buildLayout(ctx, work)
+	artifact, err := recipe.buildLayout(ctx, filepath.Join(work, "layout"), ignoreFile)
 	if err != nil {
 		return Pushed{}, nil, err
 	}
@@ -116,11 +131,14 @@ func (recipe Recipe) arguments(args ...string) []string {
 }
 
 // buildLayout has podman or buildah write the image to disk, so that it is pushed with our logins and retries.
-func (recipe Recipe) buildLayout(ctx context.Context, work string) (Artifact, error) {
+func (recipe Recipe) buildLayout(ctx context.Context, dir, ignoreFile string) (Artifact, error) {
 	local := "localhost/signoff-" + strings.ToLower(rand.Text())
 	build, export, remove := []string{"build", "--tag=" + local}, []string{"push"}, []string{"rmi", local}
 	if len(recipe.Platforms) > 1 {
 		build, export, remove = []string{"build", "--manifest=" + local}, []string{"manifest", "push", "--all"}, []string{"manifest", "rm", local}
+	}
+	if ignoreFile != "" {
+		build = append(build, "--ignorefile="+ignoreFile)
 	}
 	if !recipe.Created.IsZero() {
 		build = append(build, "--timestamp="+strconv.FormatInt(recipe.Created.Unix(), 10))
@@ -129,10 +147,10 @@ func (recipe Recipe) buildLayout(ctx context.Context, work string) (Artifact, er
 		return nil, err
 	}
 	defer func() { _ = recipe.Engine.run(ctx, nil, remove...) }() // a leftover costs only disk
-	if err := recipe.Engine.run(ctx, recipe.Output, append(export, "--quiet", local, "oci:"+work)...); err != nil {
+	if err := recipe.Engine.run(ctx, recipe.Output, append(export, "--quiet", local, "oci:"+dir)...); err != nil {
 		return nil, err
 	}
-	index, err := layout.ImageIndexFromPath(work)
+	index, err := layout.ImageIndexFromPath(dir)
 	if err != nil {
 		return nil, fmt.Errorf("reading what %s built: %w", recipe.Engine, err)
 	}
@@ -162,7 +180,14 @@ func annotatedBases(image Pushed) []Material {
 }
 
 // buildWithBuildx lets buildx push, since its default driver cannot write an image to disk.
-func (r *Registry) buildWithBuildx(ctx context.Context, tag name.Tag, recipe Recipe, work string) (Pushed, []Material, error) {
+func (r *Registry) buildWithBuildx(ctx context.Context, tag name.Tag, recipe Recipe, work, ignoreFile string) (Pushed, []Material, error) {
+	if ignoreFile != "" { // buildx looks for it only beside the Containerfile
+		text, err := os.ReadFile(recipe.Containerfile)
+		recipe.Containerfile = strings.TrimSuffix(ignoreFile, dockerIgnore)
+		if err := cmp.Or(err, os.WriteFile(recipe.Containerfile, text, 0o600)); err != nil {
+			return Pushed{}, nil, err
+		}
+	}
 	file := filepath.Join(work, "metadata.json")
 	args := recipe.arguments("buildx", "build", "--push", "--progress=plain", "--tag="+tag.Name(), "--metadata-file="+file)
 	if err := Docker.run(ctx, recipe.Output, args...); err != nil {

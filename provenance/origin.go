@@ -50,6 +50,9 @@ func readOrigin(predicateJSON []byte) (Origin, *workflow, error) {
 	if definition.BuildType == "" || origin.BuilderID == "" {
 		return Origin{}, nil, fmt.Errorf("it needs a buildType and a builder id, and has %q and %q", definition.BuildType, origin.BuilderID)
 	}
+	if external.Workflow != nil && definition.BuildType == githubBuild {
+		external.Workflow.uri = external.Workflow.Repository + "/" + external.Workflow.Path + "@" + external.Workflow.Ref
+	}
 	var bases []digest.Digest
 	for _, dependency := range definition.ResolvedDependencies {
 		commit := cmp.Or(dependency.Digest["gitCommit"], dependency.Digest["sha1"])
@@ -95,6 +98,9 @@ func contradictions(origin Origin, started *workflow, verified *signing.Verified
 	if started != nil {
 		compare("workflow repository", signer.Repository, started.Repository, strings.EqualFold)
 		compare("builder", signer.Subject, origin.BuilderID, exactly)
+	}
+	if started != nil && started.uri != "" {
+		compare("workflow", verified.Claims.Workflow, started.uri, exactly)
 	}
 	return list
 }

@@ -25,6 +25,7 @@ import (
 
 const (
 	emptyType         = "application/vnd.oci.empty.v1+json"
+	emptyJSON         = "{}"
 	createdAnnotation = "org.opencontainers.image.created"
 
 	maxReferrers      = 10_000
@@ -75,7 +76,7 @@ func (r *Registry) attach(ctx context.Context, image Pushed, now time.Time, atta
 		return nil, err
 	}
 	what := "attaching to " + image.Reference().Name()
-	empty := []byte("{}")
+	empty := []byte(emptyJSON)
 	var entries []v1.Descriptor
 	for _, a := range attachments {
 		a.annotations[createdAnnotation] = now.UTC().Format(time.RFC3339Nano)

@@ -53,6 +53,8 @@ type workflow struct {
 	Ref        string `json:"ref"`
 	Repository string `json:"repository"`
 	Path       string `json:"path"`
+
+	uri string // as a certificate spells it; known only for GitHub, since a GitLab pipeline's file may be anywhere
 }
 
 type internalParameters struct {

@@ -138,7 +138,8 @@ func TestKeylessProvenanceMustAgreeWithItsCertificate(t *testing.T) {
 		`repository "` + sigstoretest.Server + `/acme/bot", the provenance "` + sigstoretest.Server + `/acme/other"`: func(j *ci.Job) { j.Repository = "acme/other" },
 		`commit "` + sigstoretest.Commit + `", the provenance "decade"`:                                              func(j *ci.Job) { j.Commit = "decade" },
 		`ref "refs/tags/bot@1.0.0", the provenance "refs/heads/main"`:                                                func(j *ci.Job) { j.Ref = "refs/heads/main" },
-		`the provenance ""`: func(j *ci.Job) { *j = ci.Job{} },
+		`/other.yml@refs/tags/bot@1.0.0"`:                                                                            func(j *ci.Job) { j.WorkflowPath = "other.yml" },
+		`the provenance ""`:                                                                                          func(j *ci.Job) { *j = ci.Job{} },
 	} {
 		stated := sigstore.CI(job)
 		lie(&stated)

@@ -1,9 +1,11 @@
 package steps
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
+	"path/filepath"
 	"regexp"
 	"strings"
 
@@ -18,6 +20,16 @@ var (
 	keyLike      = regexp.MustCompile(`-----|\n|[A-Za-z0-9+/=]{43,}[^.]*$`)
 	variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
 )
+
+// refuseWrongHalf goes by the file's name, because the halves of a key in hex look alike. Taking one for the other would
+// sign with a key that anyone can derive, or write the private key into an approval.
+func refuseWrongHalf(source string, text []byte, half, extension string) error {
+	name := strings.ToLower(filepath.Base(source))
+	if !bytes.Contains(text, []byte("-----")) && (name == half+".hex" || filepath.Ext(name) == extension) {
+		return fault.WithHint(fmt.Errorf("%s: by its name this is a %s key", source, half), "give the other half of the pair")
+	}
+	return nil
+}
 
 // readKey returns the text of the key that a flag names by path or as env://NAME, and a name for it in errors. A value
 // that could be the key itself is never repeated.

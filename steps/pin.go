@@ -88,6 +88,9 @@ func ParseSigner(env Env, flag, value string) (signing.Identity, error) {
 		return id, nil
 	}
 	text, source, err := readKey(flag, value)
+	if err == nil {
+		err = refuseWrongHalf(source, text, "private", ".key")
+	}
 	if err != nil {
 		return signing.Identity{}, err
 	}

@@ -52,6 +52,9 @@ func (s Signing) Load(ctx context.Context, env Env) (*signing.Signer, error) {
 		return s.loadKeyless(ctx, env)
 	}
 	text, source, err := readKey("key", s.Key)
+	if err == nil {
+		err = refuseWrongHalf(source, text, "public", ".pub")
+	}
 	if err != nil {
 		return nil, err
 	}

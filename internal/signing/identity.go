@@ -164,3 +164,11 @@ func (id Identity) differences(found Identity) []string {
 	compare("ref", id.Ref, "", found.Ref)
 	return list
 }
+
+// Accepts reports whether what signer signs would verify against id, which may hold patterns.
+func (id Identity) Accepts(signer Identity) bool {
+	if !id.Keyless() || !signer.Keyless() {
+		return id == signer
+	}
+	return id.Validate() == nil && len(id.differences(signer)) == 0
+}

@@ -117,6 +117,7 @@ func (r *run) buildWithEngine(ctx context.Context, p plan) (provenance.Pushed, [
 	recipe := provenance.Recipe{
 		Engine: provenance.Engine(r.Engine), Containerfile: string(p.Image.Containerfile), Context: buildContext(p.Config),
 		Args: p.Image.BuildArgs, Platforms: p.platforms, Created: p.created, Output: r.env.Relay,
+		Omit: []string{r.Signing.Key, r.Folder.Dir},
 	}
 	_, err := os.Stat(recipe.Containerfile)
 	if err != nil {
