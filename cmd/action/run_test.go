@@ -7,12 +7,16 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/signoff-ci/signoff/internal/atomicdir"
 	"github.com/signoff-ci/signoff/internal/check"
 	"github.com/signoff-ci/signoff/internal/evidence"
+	"github.com/signoff-ci/signoff/internal/fault"
 	"github.com/signoff-ci/signoff/internal/openshell/openshelltest"
 	"github.com/signoff-ci/signoff/provenance/provenancetest"
+	"github.com/signoff-ci/signoff/steps"
+	"github.com/signoff-ci/signoff/steps/run"
 )
 
 var (
@@ -170,8 +174,8 @@ func TestRunSealsWhatWentWrongAndVerifyRefusesIt(t *testing.T) {
 			d.Update(c.change)
 			d.run(c.exit, strings.Fields(c.flags)...).says(c.in)
 			d.hasSandboxes(c.kept)
-			if run := d.account().Run; run.Outcome != c.outcome || run.Outcome == evidence.Exited && run.ExitCode != d.State().Agent.Exit {
-				t.Errorf("sealed %+v", run)
+			if got := d.account().Run; got.Outcome != c.outcome || got.Outcome == evidence.Exited && got.ExitCode != d.State().Agent.Exit {
+				t.Errorf("sealed %+v", got)
 			}
 			d.verify(strings.Fields(c.failed)...)
 		})
@@ -261,6 +265,19 @@ func TestRunTrustsOnlyItsArguments(t *testing.T) {
 
 	d.signoff(0, asCollector...)
 	d.verify()
+}
+
+func TestRunRefusesAnExpiredApproval(t *testing.T) {
+	t.Parallel()
+	d := deploy(t, "")
+	later := steps.Env{Now: func() time.Time { return time.Now().AddDate(0, 0, 31) }, Progressf: t.Logf}
+	// With the prompt changed too, no fault in this check could take the run as far as a gateway.
+	d.write("prompt.md", "Changed.")
+	_, err := run.Command.Invoke(t.Context(), later,
+		"--key", d.key.PrivateFile, "--config", filepath.Join(d.dir, "signoff.yaml"), "--dir", filepath.Join(d.dir, "signoff-out"))
+	if fault.KindOf(err) != fault.Refused || !strings.Contains(err.Error(), "not in force") {
+		t.Errorf("got %v", err)
+	}
 }
 
 func TestRunWithARemoteGateway(t *testing.T) {

@@ -3,6 +3,7 @@ package doctor
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -72,7 +73,7 @@ func Run(ctx context.Context, env steps.Env, o Options) (*Result, error) {
 		checks = append(checks, examine(ctx))
 	}
 	if ctx.Err() != nil {
-		return nil, fault.Unavailablef("interrupted: %s", checks[len(checks)-1].Detail)
+		return nil, errors.Join(fault.Unavailablef("interrupted"), e.leftBehind)
 	}
 	r := &Result{Set: check.NewSet(checks), Version: e.version}
 	r.OK = r.OK && (!o.Strict || len(r.WithStatus(check.Warn)) == 0)
@@ -90,6 +91,8 @@ type exam struct {
 	connected bool
 	engine    *openshell.Engine
 	image     string // "" until there is one to start a sandbox from
+
+	leftBehind error // the probe's sandbox could not be deleted
 }
 
 // failOn is [check.FailOn] with a remedy for errors that have none.

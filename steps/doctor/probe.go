@@ -42,8 +42,8 @@ func (e *exam) checkProbe(ctx context.Context) check.Result {
 		return check.FailOn(probeID, err).WithHint("check that the gateway can pull the image, and that the image has a non-root user and a sleep command")
 	}
 	result := tryRequest(ctx, sandbox)
-	if err := sandbox.Delete(ctx); err != nil {
-		return check.Failf(probeID, "%s, and %v", result.Detail, err).WithHint("openshell sandbox delete %s", name)
+	if e.leftBehind = sandbox.Delete(ctx); e.leftBehind != nil {
+		return check.Failf(probeID, "%s, and %v", result.Detail, e.leftBehind).WithHint("openshell sandbox delete %s", name)
 	}
 	return result
 }

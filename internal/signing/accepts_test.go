@@ -1,0 +1,25 @@
+package signing_test
+
+import (
+	"testing"
+
+	"github.com/signoff-ci/signoff/internal/signing"
+)
+
+func TestAcceptsMatchesWholeIdentities(t *testing.T) {
+	workflow := signing.Identity{Subject: "https://ci.example.org/a.yml", Issuer: "https://id.example.org", Repository: "https://git.example.org/a", Ref: "refs/heads/main"}
+	pattern, otherRef, key := workflow, workflow, signing.Identity{PublicKey: "a"}
+	pattern.Subject, pattern.SubjectPattern, otherRef.Ref = "", `https://ci\.example\.org/.*`, "refs/heads/other"
+	for _, c := range []struct {
+		named, signer signing.Identity
+		want          bool
+	}{
+		{key, key, true}, {workflow, workflow, true}, {pattern, workflow, true},
+		{key, signing.Identity{PublicKey: "b"}, false}, {key, workflow, false}, {workflow, key, false}, {pattern, otherRef, false},
+		{signing.Identity{}, signing.Identity{}, false},
+	} {
+		if got := c.named.Accepts(c.signer); got != c.want {
+			t.Errorf("%s accepts %s: %t", c.named, c.signer, got)
+		}
+	}
+}
