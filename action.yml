@@ -75,9 +75,6 @@ inputs:
   valid-for:
     description: "manifest: how long the approval lasts (default: approval.valid-for, else 30d)"
     default: "(not set)"
-  ledger:
-    description: "manifest, ledger: the LEDGER, a path or PostgreSQL URL, whose head to bind as the decision-trace root"
-    default: "(not set)"
   decision-trace-root:
     description: "manifest: the DIGEST at the end of another audit chain, to bind in place of a ledger's"
     default: "(not set)"
@@ -165,6 +162,9 @@ inputs:
   attest:
     description: "verify: on a pass, sign a verification summary with --key and attach it to the image (true or false)"
     default: "false"
+  ledger:
+    description: "ledger: the ledger: the PATH of a SQLite file, or a postgres:// URL, whose password is best given in PGPASSWORD"
+    default: "(not set)"
   json:
     description: "print one JSON document on standard output (true or false)"
     default: "false"
@@ -280,7 +280,6 @@ runs:
         SIGNOFF_INPUT_IMAGE_SIGNER: ${{ inputs.image-signer }}
         SIGNOFF_INPUT_COLLECTOR: ${{ inputs.collector }}
         SIGNOFF_INPUT_VALID_FOR: ${{ inputs.valid-for }}
-        SIGNOFF_INPUT_LEDGER: ${{ inputs.ledger }}
         SIGNOFF_INPUT_DECISION_TRACE_ROOT: ${{ inputs.decision-trace-root }}
         SIGNOFF_INPUT_DECISION_TRACE_URI: ${{ inputs.decision-trace-uri }}
         SIGNOFF_INPUT_PUBLISH: ${{ inputs.publish }}
@@ -310,6 +309,7 @@ runs:
         SIGNOFF_INPUT_ANY_RUN: ${{ inputs.any-run }}
         SIGNOFF_INPUT_FAIL_ON: ${{ inputs.fail-on }}
         SIGNOFF_INPUT_ATTEST: ${{ inputs.attest }}
+        SIGNOFF_INPUT_LEDGER: ${{ inputs.ledger }}
         SIGNOFF_INPUT_JSON: ${{ inputs.json }}
         SIGNOFF_INPUT_OUTPUT_FILE: ${{ inputs.output-file }}
       run: exec "$BINARY" chain

@@ -3,6 +3,7 @@
 # script. Only files decide, never GITHUB_ACTION_REF, which a runner leaves empty or sets to an outer action's tag.
 # Prints the path, sets it as the output "binary", and puts it on PATH for later steps. Works with macOS's bash 3.2.
 set -euo pipefail
+unset INPUT_KEY COSIGN_PASSWORD ACTIONS_ID_TOKEN_REQUEST_TOKEN # nothing here signs
 
 source_root=$(CDPATH='' cd "$(dirname "$0")/.." && pwd)
 # Lines of "SHA-256  URL". Only the commit that a release tag names has this file.

@@ -55,7 +55,7 @@ jobs:
       id-token: write # keyless signing
       packages: write # the image and its approval
     outputs:
-      approval: ${{ steps.signoff.outputs.image }}
+      approval: ${{ steps.signoff.outputs.approval }}
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:

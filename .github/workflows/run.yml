@@ -5,7 +5,7 @@ on:
   workflow_call:
     inputs:
       approval:
-        description: The image that approve.yml attached its approval to, by digest or tag
+        description: The output of approve.yml, or an image, for the newest approval attached to it
         type: string
         required: true
       config:

@@ -111,7 +111,7 @@ func stepCommand(name string, command steps.Command, out *console, vars variable
 			}
 			words, err := vars.operands(flags, words)
 			err = errors.Join(err, vars.setFlags(command.Name, c.Flags()),
-				vars.refuseScoped(command.Name, options), vars.refuseMisspelt(command.Name, options))
+				vars.refuseBlankRun(), vars.refuseScoped(command.Name, options), vars.refuseMisspelt(command.Name, options))
 			if err != nil {
 				return err
 			}

@@ -40,19 +40,23 @@ func readVariables(environ []string) variables {
 	return v
 }
 
-// withdrawSecrets keeps keys, and inputs, which may hold a password, from every child process.
+// withdrawSecrets keeps signing keys, and inputs, which may hold a password, from every child process.
 func (v variables) withdrawSecrets(log *ci.Log) {
-	var names []string
+	keys := map[string]bool{}
 	for name, value := range v {
 		if target, ok := strings.CutPrefix(strings.TrimSpace(value), "env://"); ok && strings.HasSuffix(name, "_KEY") {
-			log.Hide(os.Getenv(target))
-			names = append(names, target)
+			value = os.Getenv(target)
 		}
-		private := strings.Contains(value, "PRIVATE KEY-----")
-		if private {
+		if strings.Contains(value, "PRIVATE KEY-----") {
 			log.Hide(value)
+			keys[value] = true
 		}
-		if private || strings.HasPrefix(name, inputPrefix) {
+	}
+	var names []string
+	for _, entry := range os.Environ() {
+		// Act, and the runners made from it, give a composite action each input as INPUT_NAME too.
+		name, value, _ := strings.Cut(entry, "=")
+		if keys[value] || strings.HasPrefix(name, inputPrefix) || strings.HasPrefix(name, "INPUT_") {
 			names = append(names, name)
 		}
 	}
@@ -127,9 +131,11 @@ func (s setting) set(flag *pflag.Flag) error {
 		if s.text == "" {
 			return nil // an expression that came out empty: the default holds
 		}
-		if s.text = strings.ToLower(s.text); !slices.Contains([]string{"true", "false", "1", "0"}, s.text) {
+		word := strings.ToLower(s.text)
+		if !slices.Contains([]string{"true", "false", "1", "0"}, word) {
 			return fmt.Errorf("%s: %q is neither true nor false", s, s.text)
 		}
+		s.text = word
 	}
 	values, err := s.values(isList(flag))
 	for _, value := range values {
@@ -150,18 +156,24 @@ func isList(flag *pflag.Flag) bool {
 
 // operands adds to words the operands that the command line left out.
 func (v variables) operands(flags *steps.Flags, words []string) ([]string, error) {
+	var problems []error
 	for _, operand := range flags.Operands[min(len(words), len(flags.Operands)):] {
 		s, ok := v.find(flags.Name(), operand.Name)
 		if !ok {
 			break
 		}
 		values, err := s.values(operand.Many != nil)
-		if err != nil {
-			return nil, err
-		}
-		words = append(words, values...)
+		words, problems = append(words, values...), append(problems, err)
 	}
-	return words, nil
+	return words, errors.Join(problems...)
+}
+
+// refuseBlankRun reports a run id that came out empty, with which verify would accept the evidence of any run.
+func (v variables) refuseBlankRun() error {
+	if id, given := v[ci.RunIDVariable]; given && strings.TrimSpace(id) == "" {
+		return fault.WithHint(fmt.Errorf("%s is empty", ci.RunIDVariable), "give it a value that every job of one pipeline shares")
+	}
+	return nil
 }
 
 // refuseScoped reports a variable for one step of the chain, which gives each option to all of its steps or to none.

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/signoff-ci/signoff/internal/evidence"
 	"github.com/signoff-ci/signoff/internal/fault"
 	"github.com/signoff-ci/signoff/steps"
 )
@@ -30,7 +31,7 @@ var links = []link{
 	{name: "gateway", command: "gateway"},
 	{name: "doctor", command: "doctor", omit: []string{"remote", "image"}},
 	{name: "image", command: "image"},
-	{name: "manifest", command: "manifest"},
+	{name: "manifest", command: "manifest", omit: []string{"ledger"}},
 	{name: "run", command: "run", omit: []string{"approver"}},
 	{name: "trace", command: "trace"},
 	{name: "verify", command: "verify", omit: []string{ // all for the records of other tools
@@ -38,6 +39,9 @@ var links = []link{
 	}},
 	{name: "ledger", command: "ledger import", omit: []string{"preview"}},
 }
+
+// seals reports whether the step writes evidence.
+func (l link) seals() bool { return l.name == "run" || l.name == "trace" }
 
 // Runs reports whether the chain can run the named command.
 func Runs(command string) bool {
@@ -80,28 +84,32 @@ func (c *chain) run(ctx context.Context, env steps.Env) (steps.Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := c.pinApprover(ctx, env, plan); err != nil {
+	result := &Result{}
+	if err = c.prepare(ctx, env, plan); err == nil {
+		result.follow(ctx, env, plan)
+	}
+	if slices.ContainsFunc(plan, (*stage).seals) && !result.began() {
+		// As those steps would have: an old run must not stand in for this one.
+		_, retireErr := evidence.Retire(c.value("dir"), env.Now())
+		err = errors.Join(err, retireErr)
+	}
+	if err != nil {
 		return nil, err
 	}
-	// Before anything is built or pushed.
+	return result, nil
+}
+
+// prepare finds what is wrong with the options before anything is built or pushed.
+func (c *chain) prepare(ctx context.Context, env steps.Env, plan []*stage) error {
+	if err := c.pinApprover(ctx, env, plan); err != nil {
+		return err
+	}
 	for _, s := range plan {
 		if err := s.flags.Validate(); err != nil {
-			return nil, fmt.Errorf("%s: %w", s.name, err)
+			return fmt.Errorf("%s: %w", s.name, err)
 		}
 	}
-
-	result := &Result{}
-	for _, s := range plan {
-		if result.err != nil && !result.sealed() {
-			result.skip(s)
-			continue
-		}
-		env.Progressf("== %s", s.name)
-		outcome, err := s.run(ctx, env)
-		result.add(s, outcome, err)
-	}
-	result.OK = result.err == nil
-	return result, nil
+	return nil
 }
 
 // plan returns the stages to run.

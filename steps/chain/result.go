@@ -2,6 +2,7 @@ package chain
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"strings"
 
@@ -28,14 +29,27 @@ type Step struct {
 	Result  steps.Result `json:"result,omitempty"`
 
 	view    report.View
-	outputs []steps.Output
+	stage *stage
 }
 
 // Err returns why the chain did not pass, which gives the exit code.
 func (r *Result) Err() error { return r.err }
 
+func (r *Result) follow(ctx context.Context, env steps.Env, plan []*stage) {
+	for _, s := range plan {
+		if r.err != nil && !r.sealed() {
+			r.Steps = append(r.Steps, Step{Name: s.name, Status: check.Skipped, Summary: "an earlier step failed", stage: s})
+			continue
+		}
+		env.Progressf("== %s", s.name)
+		result, err := s.run(ctx, env)
+		r.add(s, result, err)
+	}
+	r.OK, r.Exit = r.err == nil, fault.KindOf(r.err)
+}
+
 func (r *Result) add(s *stage, result steps.Result, err error) {
-	step := Step{Name: s.name, Status: check.Pass, Result: result, outputs: s.outputs}
+	step := Step{Name: s.name, Status: check.Pass, Result: result, stage: s}
 	if err == nil {
 		step.view = result.View()
 	} else {
@@ -54,18 +68,17 @@ func (r *Result) add(s *stage, result steps.Result, err error) {
 		checks := check.Set{Checks: step.view.Checks}
 		r.Checks = slices.Concat(r.Checks, checks.WithStatus(check.Fail), checks.WithStatus(check.Warn))
 	}
-	r.Steps, r.Exit = append(r.Steps, step), fault.KindOf(r.err)
-}
-
-func (r *Result) skip(s *stage) {
-	r.Steps = append(r.Steps, Step{Name: s.name, Status: check.Skipped, Summary: "an earlier step failed", outputs: s.outputs})
+	r.Steps = append(r.Steps, step)
 }
 
 // sealed reports whether there is evidence to verify and record. Run leaves some when the agent fails too.
 func (r *Result) sealed() bool {
-	return slices.ContainsFunc(r.Steps, func(s Step) bool {
-		return slices.Contains([]string{"run", "trace", "verify"}, s.Name) && s.Result != nil
-	})
+	return slices.ContainsFunc(r.Steps, func(s Step) bool { return (s.stage.seals() || s.Name == "verify") && s.Result != nil })
+}
+
+// began reports whether a step that writes evidence was started.
+func (r *Result) began() bool {
+	return slices.ContainsFunc(r.Steps, func(s Step) bool { return s.stage.seals() && s.Status != check.Skipped })
 }
 
 // View leads with the verdict, or else with the step that ended the chain.
@@ -84,7 +97,7 @@ func (r *Result) View() report.View {
 		view.Notes = append(view.Notes, step.view.Notes...)
 		// A later step's output replaces an earlier one's even when it has none to give: an image that verify did not
 		// pass is no output.
-		for _, output := range step.outputs {
+		for _, output := range step.stage.outputs {
 			view.Facts = append(view.Facts, report.Fact{Output: output.Name, Value: step.output(output.Name)})
 		}
 	}

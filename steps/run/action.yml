@@ -111,6 +111,7 @@ runs:
       env:
         BINARY: ${{ steps.install.outputs.binary }}
         SIGNOFF_INPUT_CONFIG: ${{ inputs.config }}
+        SIGNOFF_INPUT_POLICY: ${{ inputs.policy }}
       run: GITHUB_STEP_SUMMARY='' exec "$BINARY" doctor --remote
     - id: signoff
       name: signoff run

@@ -17,7 +17,7 @@ jobs:
         run: |
           git show HEAD^:policy.yaml >"$RUNNER_TEMP/base.yaml" || echo 'version: 1' >"$RUNNER_TEMP/base.yaml"
       - uses: OWNER/signoff/steps/policy@REF
-        with: {command: check, files: policy.yaml}
+        with: {command: check, file: policy.yaml}
       - uses: OWNER/signoff/steps/policy@REF # fails if anything is newly permitted
         with:
           command: diff

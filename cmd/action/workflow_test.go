@@ -1,0 +1,189 @@
+package main
+
+import (
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/signoff-ci/signoff/internal/signing/sigstoretest"
+	"github.com/signoff-ci/signoff/internal/testenv"
+)
+
+// runner is act, which runs a repository's workflows on this machine with the real action.yml files. Third-party
+// actions are the stand-ins in testdata/workflows.
+type runner struct {
+	*repository
+	actions, artifacts string
+	private            bool
+	env                []string // for every step
+}
+
+func newRunner(t *testing.T) *runner {
+	testenv.Program(t, "act")
+	r := &runner{repository: newRepository(t), actions: t.TempDir(), artifacts: t.TempDir()}
+	put(t, r.actions, map[string]string{"steps/install.sh": shipped(t, "steps/install.sh")})
+	for _, a := range actions() {
+		put(t, r.actions, map[string]string{a.Folder + "/action.yml": shipped(t, a.Folder+"/action.yml")})
+	}
+	for _, name := range []string{"pipeline.yml", "approve.yml", "run.yml"} {
+		put(t, r.dir, map[string]string{".github/workflows/" + name: shipped(t, ".github/workflows/"+name)})
+	}
+	return r
+}
+
+// add puts a shipped workflow in the repository. Reusable workflows are called from there too.
+func (r *runner) add(path string) string {
+	name := ".github/workflows/" + filepath.Base(path)
+	put(r.t, r.dir, map[string]string{name: regexp.MustCompile(`OWNER/signoff(/\.github/\S+)@REF`).ReplaceAllString(shipped(r.t, path), ".$1")})
+	return name
+}
+
+var thirdParty = regexp.MustCompile(`uses: ((?:actions|docker)/([a-z-]+)@\w+)`)
+
+// act commits what has changed and runs a workflow.
+func (r *runner) act(event, workflow string) ran {
+	r.t.Helper()
+	r.commit()
+	scratch := r.t.TempDir()
+	put(r.t, scratch, map[string]string{"event.json": fmt.Sprintf(`{"repository": {"private": %t}}`, r.private)})
+	words := []string{
+		"act", event, "--workflows", workflow, "--eventpath", filepath.Join(scratch, "event.json"), "--platform", "ubuntu-latest=-self-hosted",
+		"--action-offline-mode", "--no-cache-server", "--no-skip-checkout", "--pull=false", "--container-daemon-socket", "-",
+		"--secret", "GITHUB_TOKEN=dummy-token", "--secret", "NVIDIA_API_KEY=dummy-credential",
+		"--secret", "APPROVAL_KEY=" + r.key("approver"), "--secret", "COLLECTOR_KEY=" + r.key("collector"),
+		"--local-repository", "OWNER/signoff@REF=" + r.actions,
+	}
+	for _, variable := range append(r.env, "SIGNOFF_ACTION_BINARY="+testenv.Program(r.t, "signoff"),
+		"TEST_REPOSITORY="+r.dir, "TEST_ACTIONS="+r.actions, "TEST_ARTIFACTS="+r.artifacts) {
+		words = append(words, "--env", variable)
+	}
+	for _, use := range thirdParty.FindAllStringSubmatch(shipped(r.t, ".github/workflows/run.yml"), -1) {
+		words = append(words, "--local-repository", use[1]+"="+filepath.Join(testenv.Root(), "cmd/action/testdata/workflows", use[2]))
+	}
+	result := r.run([]string{"HOME=" + scratch, "ACT_DISABLE_VERSION_CHECK=1"}, words...)
+	r.keptKeysSecret(result.log)
+	return result
+}
+
+// keyless gives the next jobs what act lacks: an OIDC identity, and a Sigstore deployment that knows it. Reusable is the
+// workflow of signoff's that they are in, if any.
+func (r *runner) keyless(sigstore *sigstoretest.Deployment, reusable string) {
+	r.env = []string{
+		"SIGNOFF_SIGNING_CONFIG=" + sigstore.SigningConfig, "SIGNOFF_TRUSTED_ROOT=" + sigstore.TrustedRoot,
+		"SHA_REF=" + sigstoretest.Commit, // act's name for GITHUB_SHA
+	}
+	for name, value := range sigstore.Variables(sigstoretest.Job{Repository: "acme/release-bot", Ref: "refs/heads/main", Reusable: reusable}) {
+		r.env = append(r.env, name+"="+value)
+	}
+}
+
+func TestTheREADMEShowsTheTestedWorkflow(t *testing.T) {
+	if !strings.Contains(shipped(t, "README.md"), shipped(t, "examples/ci/github/signoff.yml")) {
+		t.Error("README.md does not hold examples/ci/github/signoff.yml")
+	}
+}
+
+func TestWorkflowDeploysOnlyAnApprovedRun(t *testing.T) {
+	r := newRunner(t)
+	workflow := r.add("examples/ci/github/signoff.yml") // to the letter
+	r.keyless(sigstoretest.Start(t), "")
+	r.act("push", workflow).exits(0).says("deploying " + r.pushed())
+	r.misbehave()
+	r.act("push", workflow).exits(1).says("::error title=signoff log.replay", "verdict=refused").never("verdict=pass\n").never("deploying")
+}
+
+func TestWorkflowNeverChangesHowItSigns(t *testing.T) {
+	r := newRunner(t)
+	workflow := r.add("examples/ci/github/signoff.yml")
+	r.act("push", workflow).exits(1).says("--key keyless", "id-token: write", "exit-code=2").never("deploying")
+	r.keyless(sigstoretest.Start(t), "")
+	r.edit(workflow, `id: signoff\n`, "id: signoff\n        with:\n          key: ${{ secrets.MISSPELT }}\n")
+	r.act("push", workflow).exits(1).says("the input key is empty", "exit-code=2").never("deploying")
+	if calls := r.fake.Calls("openshell sandbox"); len(calls) > 0 {
+		t.Errorf("went on to %s", calls[0])
+	}
+}
+
+func TestWorkflowOfStepActions(t *testing.T) {
+	r := newRunner(t)
+	r.act("push", r.add("cmd/action/testdata/workflows/steps.yml")).exits(0).
+		says("got pass 0 " + r.pushed() + "; refused 1 []; 2; true true true true")
+}
+
+func TestWorkflowOfTwoJobs(t *testing.T) {
+	r := newRunner(t)
+	workflow := r.add("examples/ci/github/two-jobs.yml")
+	// Act works out a called workflow's outputs only when a job with steps of its own ends there.
+	r.edit(".github/workflows/pipeline.yml", `\z`, "  last: {needs: run, runs-on: ubuntu-latest, steps: [run: 'true']}\n")
+	r.edit(workflow, `    secrets:\n`, "    with: {approver: approver.pub, collector: collector.pub}\n    secrets:\n"+
+		"      APPROVAL_KEY: ${{ secrets.APPROVAL_KEY }}\n      COLLECTOR_KEY: ${{ secrets.COLLECTOR_KEY }}\n")
+	r.act("push", workflow).exits(0).says("deploying " + r.pushed())
+	if !exists(r.artifacts, "report", "verdict.json") || exists(r.artifacts, "evidence") {
+		t.Error("a public repository must upload the report and not the log")
+	}
+	if strings.Contains(shipped(t, ".github/workflows/run.yml"), "secrets.APPROVAL_KEY") || strings.Contains(shipped(t, ".github/workflows/pipeline.yml"), "inherit") {
+		t.Error("the approval key can enter the job that runs the agent")
+	}
+
+	r.misbehave()
+	r.private = true
+	r.act("push", workflow).exits(1).says("log.replay").never("deploying")
+	if !exists(r.artifacts, "evidence", "ocsf.jsonl") {
+		t.Error("a private repository must keep the evidence of a refused run")
+	}
+
+	r.edit(workflow, `secrets\.APPROVAL_KEY`, "secrets.MISSPELT")
+	r.act("push", workflow).exits(1).says("the input key is empty").never("deploying")
+}
+
+func TestWorkflowsThatApproveOnceAndRunNightly(t *testing.T) {
+	r := newRunner(t)
+	approve, nightly := r.add("examples/ci/github/approve-once.yml"), r.add("examples/ci/github/nightly.yml")
+	r.edit(nightly, `ghcr\.io/acme/release-bot`, r.image)
+	r.act("push", approve).exits(0)
+	r.act("schedule", nightly).exits(0).says("deploying " + r.pushed())
+
+	put(t, r.dir, map[string]string{"prompt.md": "Do something else.\n"})
+	r.act("schedule", nightly).exits(1).says("prompt").never("deploying")
+	if runs := r.fake.State().AgentRuns; runs != 1 {
+		t.Errorf("the agent ran %d times; want only the approved run", runs)
+	}
+	r.act("workflow_dispatch", approve).exits(0)
+	r.act("schedule", nightly).exits(0).says("deploying " + r.pushed())
+}
+
+func TestKeylessTheJobThatRunsTheAgentCannotApprove(t *testing.T) {
+	r, sigstore := newRunner(t), sigstoretest.Start(t)
+	approve, nightly := r.add("examples/ci/github/approve-once.yml"), r.add("examples/ci/github/nightly.yml")
+	r.edit(approve, `(?s)    with:.*`, "")
+	r.edit(nightly, `(?s)ghcr\.io/acme/release-bot.*COLLECTOR_KEY }}`, r.image+"\n    secrets:")
+	identity := func(name string) string { return "OWNER/signoff/.github/workflows/" + name + "@refs/tags/v1@2" }
+	for _, name := range []string{"approve.yml", "run.yml"} {
+		r.edit(".github/workflows/"+name, `\$\{\{ job\.workflow_ref }}`, identity(name))
+		r.edit(".github/workflows/"+name, `https://token\.actions\.githubusercontent\.com`, sigstore.URL)
+	}
+	r.keyless(sigstore, identity("run.yml"))
+	r.act("push", approve).exits(0)
+	r.act("schedule", nightly).exits(1).says("expected identity").never("deploying")
+
+	r.keyless(sigstore, identity("approve.yml"))
+	r.act("push", approve).exits(0)
+	r.keyless(sigstore, identity("run.yml"))
+	r.act("schedule", nightly).exits(0).says("deploying " + r.pushed())
+}
+
+func TestWorkflowShowsWhatAPolicyChangePermits(t *testing.T) {
+	r := newRunner(t)
+	workflow := r.add("examples/ci/github/policy-review.yml")
+	r.commit()
+	r.edit("policy.yaml", `(?s)# network_policies:.*`, "network_policies:\n  paste:\n"+
+		"    endpoints: [{host: paste.example.net, port: 443}]\n    binaries: [{path: /usr/bin/curl}]\n")
+	log := r.act("pull_request", workflow).exits(1).says("::error title=signoff policy.diff,file=policy.yaml,line=").log
+	if summary := log[strings.LastIndex(log, "Summary - "):]; !strings.Contains(summary, "paste.example.net") {
+		t.Errorf("the summary does not name the new host:\n%s", log)
+	}
+	r.edit("policy.yaml", `(?s)network_policies:.*`, "")
+	r.act("pull_request", workflow).exits(0)
+}
