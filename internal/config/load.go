@@ -28,7 +28,8 @@ func Load(path string) (*Config, error) {
 	}
 	root, err := onlyDocument(text)
 	if err != nil {
-		return nil, fault.WithHint(fmt.Errorf("%s: %w", path, err), "it must be one YAML document, indented with spaces")
+		return nil, fault.WithHint(fmt.Errorf("%s: %w", path, err),
+			"%s", userfile.SyntaxHint(text, "it must be one YAML document, indented with spaces"))
 	}
 	c := &Config{File: path, lines: map[string]int{}}
 	r := reader{config: c}

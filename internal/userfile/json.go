@@ -49,7 +49,7 @@ func StandardJSON(name string, text []byte) ([]byte, error) {
 	standard, err := hujson.Standardize(append(bytes.Clone(text), '\n'))
 	if err != nil {
 		return nil, fault.WithHint(fmt.Errorf("%s: %s", name, strings.TrimPrefix(err.Error(), "hujson: ")),
-			"correct the JSON syntax there")
+			"%s", SyntaxHint(text, "correct the JSON syntax there"))
 	}
 	return standard, nil
 }

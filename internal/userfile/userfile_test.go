@@ -42,7 +42,7 @@ func TestUnmarshalJSON(t *testing.T) {
 	}
 	for text, want := range map[string]string{
 		"{\"name\": \"a\",\n\"name\": \"b\"}": `f:2: duplicate key "name"`,
-		"{\n\n\"nmae\": \"a\"}":               `f:3: unknown key "nmae"`,
+		"{\n\n\"label\": \"a\"}":              `f:3: unknown key "label"`,
 		"{\n\"name\": 1}":                     "f:2: /name must be a string",
 		"{\n\"name\" \"a\"}":                  "f: line 2",
 		" \n":                                 "f: the file is empty",
@@ -51,6 +51,19 @@ func TestUnmarshalJSON(t *testing.T) {
 		err := UnmarshalJSON("f", []byte(text), &got, json.RejectUnknownMembers(true))
 		if err == nil || !strings.HasPrefix(err.Error(), want) {
 			t.Errorf("%.30q: got %v, want %s", text, err, want)
+		}
+	}
+}
+
+func TestSyntaxHintNamesWhatPastingLeft(t *testing.T) {
+	for text, want := range map[string]string{
+		"```json\n{}\n```":       "line 1 has a Markdown code fence",
+		"{\n\"a\":\u00a01}":      "line 2 has a non-breaking space",
+		"{\n\n\u201ca\u201d: 1}": "line 3 has a curly quotation mark",
+		"{a}":                    "otherwise",
+	} {
+		if got := SyntaxHint([]byte(text), "otherwise"); !strings.HasPrefix(got, want) {
+			t.Errorf("%q: got %q", text, got)
 		}
 	}
 }

@@ -1,0 +1,23 @@
+package userfile
+
+import (
+	"fmt"
+	"regexp"
+)
+
+// pasteMarks are what copying from a page or a chat leaves in a file, and a parser reports only as bad syntax.
+var pasteMarks = []struct{ pattern, cause string }{
+	{"(?m)^```", "a Markdown code fence: remove it"},
+	{"\u00a0", "a non-breaking space: type a plain one"},
+	{"[\u201c\u201d]", "a curly quotation mark: type a straight one"},
+}
+
+// SyntaxHint returns the remedy for text that did not parse: a likely cause that is hard to see, or else otherwise.
+func SyntaxHint(text []byte, otherwise string) string {
+	for _, mark := range pasteMarks {
+		if at := regexp.MustCompile(mark.pattern).FindIndex(text); at != nil {
+			return fmt.Sprintf("line %d has %s", LineAt(text, at[0]), mark.cause)
+		}
+	}
+	return otherwise
+}
