@@ -55,8 +55,9 @@ func (d afterDemo) trace(log string) []string {
 
 func (d afterDemo) verify() []string { return []string{"verify", "--public-key", "plain.pub"} }
 
-// tree returns every file under a folder, hidden ones too, and the folders that hold none.
-func (r *runner) tree(dir string) map[string]string {
+// written returns every file in the folder of the steps, and any hidden folder that one left there.
+func (r *runner) written() map[string]string {
+	const dir = "signoff-out"
 	files := map[string]string{}
 	_ = fs.WalkDir(os.DirFS(filepath.Join(r.dir, dir)), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.Type().IsRegular() {
@@ -77,7 +78,7 @@ func TestAFullDiskLeavesNothingHalfWritten(t *testing.T) {
 	filler := filepath.Join(disk, "filler")
 	for _, step := range [][]string{d.image(provenancetest.Serve(t, loopback.Handler(true))), d.manifest(), d.trace("sample-ocsf.jsonl"), d.verify()} {
 		d.check(os.RemoveAll(filler))
-		before := d.tree("signoff-out")
+		before := d.written()
 		if err := os.WriteFile(filler, make([]byte, 2<<20), 0o600); err == nil {
 			t.Fatal("the disk did not fill")
 		}
@@ -86,7 +87,7 @@ func TestAFullDiskLeavesNothingHalfWritten(t *testing.T) {
 			if p.Wait() == nil && failures > 0 {
 				break
 			}
-			after := d.tree("signoff-out")
+			after := d.written()
 			room := len(after["filler"]) - os.Getpagesize()
 			delete(after, "filler")
 			if p.ProcessState.ExitCode() != 3 || !strings.Contains(p.output(), "no space left") || !maps.Equal(before, after) {
@@ -111,9 +112,9 @@ func TestSIGTERMLeavesNothingHalfWritten(t *testing.T) {
 	}))
 	interrupted := func(ready func() bool, step ...string) {
 		t.Helper()
-		before := d.tree("signoff-out")
+		before := d.written()
 		d.interrupt(func(state) bool { return ready() }, step...)
-		if after := d.tree("signoff-out"); !maps.Equal(before, after) {
+		if after := d.written(); !maps.Equal(before, after) {
 			t.Errorf("%s left %v", step[0], slices.Sorted(maps.Keys(after)))
 		}
 	}
@@ -179,7 +180,7 @@ func TestACanaryReachesNoOutput(t *testing.T) {
 		run(2, "revoke", "--key", string(key), "--revocations", "list", "01a4b3c2-0000-7000-8000-000000000001", format)
 		run(2, "verify", "--public-key", "env://TEAM_KEY", "--dir", "elsewhere", format)
 	}
-	places := d.tree("signoff-out")
+	places := d.written()
 	delete(places, "evidence/ocsf.jsonl")
 	places["the output"] = output.String()
 	for _, secret := range []string{canary, strings.Split(string(key), "\n")[3]} {

@@ -28,7 +28,7 @@ type Step struct {
 	Summary string       `json:"summary"`
 	Result  steps.Result `json:"result,omitempty"`
 
-	view    report.View
+	view  report.View
 	stage *stage
 }
 

@@ -73,19 +73,25 @@ func TestTheLongestLifetimeStaysWithinTheFormat(t *testing.T) {
 }
 
 func TestBadInputIsNotApproved(t *testing.T) {
-	for says, spoil := range map[string]func(*chain) []string{
-		"signoff.yaml:4: agent.system-prompt": func(c *chain) []string { c.write("prompt.md", "\n"); return nil },
-		"signoff.yaml:8: agent.control.file":  func(c *chain) []string { c.write("acs.yaml", ""); return nil },
-		`uses "other"`:                        func(c *chain) []string { c.write("job.json", `{"model": "other"}`); return nil },
-		"no reviewed policy":                  func(c *chain) []string { c.edit("signoff.yaml", "  policy: policy.yaml\n", ""); return nil },
-		"in-force.yaml":                       func(c *chain) []string { c.write("in-force.yaml", ""); return nil },
-		"image: file does not exist":          func(c *chain) []string { c.do(os.RemoveAll(c.path("image"))); return nil },
-		"--valid-for":                         func(*chain) []string { return []string{"--valid-for", "10m"} },
-		"--decision-trace-root":               func(*chain) []string { return []string{"--decision-trace-root", "abc"} },
-		"--collector is empty":                func(*chain) []string { return []string{"--collector", ""} },
+	for says, tc := range map[string]struct {
+		file, content string
+		flags         []string
+	}{
+		"signoff.yaml:4: agent.system-prompt": {file: "prompt.md", content: "\n"},
+		"signoff.yaml:8: agent.control.file":  {file: "acs.yaml"},
+		`uses "other"`:                        {file: "job.json", content: `{"model": "other"}`},
+		"no reviewed policy":                  {file: "signoff.yaml", content: strings.Replace(sampleConfig, "  policy: policy.yaml\n", "", 1)},
+		"in-force.yaml":                       {file: "in-force.yaml"},
+		"image: file does not exist":          {flags: []string{"--dir", t.TempDir()}},
+		"--valid-for":                         {flags: []string{"--valid-for", "10m"}},
+		"--decision-trace-root":               {flags: []string{"--decision-trace-root", "abc"}},
+		"--collector is empty":                {flags: []string{"--collector", ""}},
 	} {
 		c := newChain(t)
-		_, err := c.tryApprove(spoil(c)...)
+		if tc.file != "" {
+			c.write(tc.file, tc.content)
+		}
+		_, err := c.tryApprove(tc.flags...)
 		if _, statErr := os.Stat(c.path("approval")); fault.KindOf(err) != fault.BadInput || !strings.Contains(err.Error(), says) || statErr == nil {
 			t.Errorf("want %q, got %v", says, err)
 		}
