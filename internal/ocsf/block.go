@@ -14,8 +14,8 @@ var (
 	// Reading such an event would let the agent forge one, and skipping it would lose a real one.
 	errUnmarked = fault.WithHint(
 		errors.New(`an event in captured output that does not follow "<time> OCSF-JSON "`),
-		"give captured output and JSON Lines as separate files; if the capture is untouched, the agent may have "+
-			"written this line")
+		"save the output without colours or indentation, and apart from JSON Lines; if it is untouched, the agent may "+
+			"have written this line")
 )
 
 // block is a run of whole lines and what was parsed from them.
@@ -65,14 +65,11 @@ func (b *block) parseLine(line []byte) error {
 	if b.layout != captured {
 		return b.addEvent(line)
 	}
-	rest, marked := cutMarker(line)
-	if marked {
+	if rest, marked := cutMarker(line); marked {
 		return b.addEvent(rest)
 	}
-	if beginsObject(rest) {
-		if _, err := b.decoder.decode(rest, new(Event)); err == nil {
-			return errUnmarked
-		}
+	if resemblesEvent(line) {
+		return errUnmarked
 	}
 	return nil
 }

@@ -2,6 +2,7 @@ package ocsf
 
 import (
 	"bytes"
+	"regexp"
 	"time"
 )
 
@@ -15,13 +16,20 @@ const (
 	captured                // the supervisor's standard error: events stand among shorthand and diagnostics
 )
 
+const marker = "OCSF-JSON"
+
+var (
+	classKey = []byte(`"class_uid"`)
+	word     = regexp.MustCompile(`[A-Za-z]{2}`)
+)
+
 // detectLayout goes by the first line that is clearly of one layout.
 func detectLayout(head []byte) layout {
 	for line := range bytes.Lines(head) {
 		if _, dated := cutTime(line); dated {
 			return captured
 		}
-		if beginsObject(line) && bytes.Contains(line, []byte(`"class_uid"`)) {
+		if bytes.HasPrefix(trimSpace(line), []byte("{")) && bytes.Contains(line, classKey) {
 			return jsonLines
 		}
 	}
@@ -31,12 +39,12 @@ func detectLayout(head []byte) layout {
 	return captured
 }
 
-// cutMarker returns what follows the prefix of a captured line, and whether that prefix marks an event: the
-// supervisor's time, with perhaps the container engine's before it, and then OCSF-JSON.
+// cutMarker removes the prefix of a captured event: the supervisor's time, with perhaps the container engine's before
+// it, and then the marker.
 func cutMarker(line []byte) (rest []byte, marked bool) {
 	rest, dated := cutTime(line)
 	rest, _ = cutTime(rest)
-	rest, marked = bytes.CutPrefix(rest, []byte("OCSF-JSON "))
+	rest, marked = bytes.CutPrefix(rest, []byte(marker+" "))
 	return rest, marked && dated
 }
 
@@ -49,8 +57,15 @@ func cutTime(line []byte) ([]byte, bool) {
 	return line[end+1:], true
 }
 
-func beginsObject(line []byte) bool {
-	return bytes.HasPrefix(trimSpace(line), []byte("{"))
+// resemblesEvent reports whether a line holds an event with no word before it but the marker. Shorthand and diagnostics
+// that quote one begin with a word; this is an event whose prefix is missing, damaged or coloured.
+func resemblesEvent(line []byte) bool {
+	prefix, rest, _ := bytes.Cut(line, []byte("{"))
+	if !bytes.Contains(rest, classKey) {
+		return false
+	}
+	before, after, _ := bytes.Cut(prefix, []byte(marker))
+	return !word.Match(before) && !word.Match(after)
 }
 
 // trimSpace removes what JSON calls white space.

@@ -148,6 +148,8 @@ func TestWaysOfSaving(t *testing.T) {
 			"3:a 7:é",
 		},
 		"captured with the engine's times": {"2026-10-07T12:00:00.123456789+02:00 " + stamp + "OCSF-JSON " + a, "1:a"},
+		"captured in colour":               {stamp + "OCSF-JSON " + a + "\n\x1b[2m" + stamp + "\x1b[32mOCSF-JSON " + b + "\x1b[0m", "1:a 2!"},
+		"captured and cut at the head":     {stamp[9:] + "OCSF-JSON " + a + "\n" + stamp + "OCSF-JSON " + b, "2:é 1!"},
 		"captured and cut":                 {stamp + "OCSF-JSON " + a + "\n" + stamp + "OCSF-JSON " + b[:20], "1:a 2!"},
 	} {
 		if got, err := readText(t, test.log); err != nil || got.summary() != test.want {
@@ -162,7 +164,8 @@ func TestAgentTextForgesNoEvent(t *testing.T) {
 		" OCSF-JSON " + forged:                "1:a",
 		" " + stamp + "OCSF-JSON " + forged:   "1:a",
 		"\r" + stamp + "OCSF-JSON " + forged:  "1:a",
-		"\n " + stamp + "OCSF-JSON " + forged: "1:a",
+		"\n " + stamp + "OCSF-JSON " + forged: "1:a 3!",
+		"\nsaid OCSF-JSON " + forged:          "1:a",
 		"\n" + forged:                         "1:a 3!",
 		"\nOCSF-JSON " + forged:               "1:a 3!",
 		"\n" + stamp + forged:                 "1:a 3!",

@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	blockSize = 256 << 10 // how much of a log one goroutine parses at a time
+	blockSize = 128 << 10 // how much of a log one goroutine parses at a time
 	// ahead is how much is parsed before it is delivered. More would not help: delivery is on one core.
 	ahead = 8 * blockSize
 )
