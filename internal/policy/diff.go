@@ -111,7 +111,7 @@ func DiffFromIntent(intent, p *Policy) *Changes {
 }
 
 // diffBudget ends a comparison within seconds. Two policies of 500 rules need a small part of it.
-const diffBudget glob.Budget = 300_000_000
+const diffBudget glob.Budget = 150_000_000
 
 type differ struct {
 	Changes

@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-
-	"github.com/signoff-ci/signoff/internal/policy/glob"
 )
 
 // The network rules are compared by cutting hosts, binaries, paths and bodies into the classes that no rule tells
@@ -20,14 +18,15 @@ type cell struct {
 	split   int       // where the new side's begin
 	callers []callerClass
 
-	tallies []tally
-	chains  []chain
+	busy   []bool // by target: it says more about the present path than that it allows nothing
+	chains []chain
 }
 
 // callerClass is the binaries that the same endpoints list.
 type callerClass struct {
 	binaries []string
 	members  []int // indexes of targets
+	idleKind int   // the same for classes that fare alike when none of their targets is busy
 }
 
 // chain is a process with its ancestors, and what each side's endpoints say about its request.
@@ -137,7 +136,6 @@ func (c *cell) compare() error {
 	if err := c.findCallers(); err != nil {
 		return err
 	}
-	c.tallies = make([]tally, len(c.targets))
 	if err := c.eachRequest(c.compareRequest); err != nil {
 		return err
 	}
@@ -146,69 +144,34 @@ func (c *cell) compare() error {
 			w.compareCredentialGrants(c, class)
 		}
 	}
+	c.busy = slices.Repeat([]bool{true}, len(c.targets))
 	return c.compareRequest(&Request{Host: c.host, Port: c.port})
-}
-
-var binaryPaths = glob.MustRegexp(`(?:/[^/\x00]+)+`)
-
-func (c *cell) findCallers() error {
-	var groups [][]*glob.Glob
-	var binaries []string
-	for _, t := range c.targets {
-		groups = append(groups, t.binaries)
-		for _, b := range t.binaries {
-			if !strings.Contains(b.String(), "*") {
-				binaries = append(binaries, b.String())
-			}
-		}
-	}
-	samples, err := c.partition(binaryPaths, groups)
-	if err != nil {
-		return err
-	}
-	classes, seen := map[string]int{}, map[string]bool{}
-	for _, binary := range append(binaries, samples...) {
-		if seen[binary] {
-			continue
-		}
-		seen[binary] = true
-		var members []int
-		for i, t := range c.targets {
-			if t.lists(binary, nil) {
-				members = append(members, i)
-			}
-		}
-		if err := c.budget.Spend(len(c.targets) + len(binaries)); err != nil {
-			return err
-		}
-		key := fmt.Sprint(members)
-		if class, ok := classes[key]; ok {
-			c.callers[class].binaries = append(c.callers[class].binaries, binary)
-		} else if members != nil {
-			classes[key], c.callers = len(c.callers), append(c.callers, callerClass{[]string{binary}, members})
-		}
-	}
-	return nil
 }
 
 // compareRequest decides r for every binary, and then for every chain of them: a process also matches the rules of
 // its ancestors, their denies included.
 func (c *cell) compareRequest(r *Request) error {
 	q := newProbe(r, false)
-	work := 0
-	for i, t := range c.targets {
-		c.tallies[i] = t.tally(&q)
-		work += 3 + len(t.allows) + len(t.denies)
-	}
+	work := 2 * len(c.callers)
 	c.chains = c.chains[:0]
+	var alike []int // the idle kinds that are known to show no difference
 	for _, class := range c.callers {
+		idle := !slices.ContainsFunc(class.members, func(i int) bool { return c.busy[i] })
+		if idle && slices.Contains(alike, class.idleKind) {
+			continue
+		}
 		one := chain{binaries: class.binaries[:1]}
 		for _, i := range class.members {
-			one.tallies[c.sideOf(i)].add(&c.tallies[i])
+			t := c.targets[i]
+			s := t.tally(&q)
+			one.tallies[c.sideOf(i)].add(&s)
+			work += 5 + len(t.allows) + len(t.denies)
 		}
-		c.check(&one, &q, class.binaries[1:])
+		if differs := c.check(&one, &q, class.binaries[1:]); idle && !differs {
+			alike = append(alike, class.idleKind)
+		}
 		c.keepIfNew(&one)
-		work += 15 + len(class.members) + len(c.chains)
+		work += 30 + len(c.chains)
 	}
 	singles := len(c.chains)
 	for i := 0; i < len(c.chains); i++ {
@@ -240,23 +203,26 @@ func (c *cell) keepIfNew(ch *chain) bool {
 	return true
 }
 
-func (c *cell) check(ch *chain, q *probe, alike []string) {
+// check reports, and returns whether, the two sides treat a chain's request differently.
+func (c *cell) check(ch *chain, q *probe, alike []string) (differs bool) {
 	decisions := [2]Decision{c.sides[0].decide(&ch.tallies[0], q), c.sides[1].decide(&ch.tallies[1], q)}
 	for i, w := range c.ways {
 		this, other := &decisions[i], &decisions[1-i]
 		switch at := (example{c, q.Request, ch.binaries, alike}); {
 		case this.LetThrough() && !other.LetThrough():
 			w.report(at, this, other)
+			differs = true
 		case !this.LetThrough() || c.sides[0].literal:
 		case q.verb == "":
 			w.compareConnections(at, &ch.tallies[i], &ch.tallies[1-i])
 		case this.Route != nil && other.Route != nil:
-			w.compareRoutes(at, ch.tallies[i].route, ch.tallies[1-i].route)
+			differs = w.compareRoutes(at, ch.tallies[i].route, ch.tallies[1-i].route) || differs
 			if w.widens() && other.Route.Protocol != REST {
 				c.checkBodyAlone(at, ch, *q)
 			}
 		}
 	}
+	return differs
 }
 
 // checkBodyAlone finds a widening that a REST rule hides in some releases of OpenShell and not in others.

@@ -83,7 +83,11 @@ func (c *cell) eachRequest(visit func(*Request) error) error {
 	for _, t := range c.targets {
 		tests = append(append(tests, t.allows...), t.denies...)
 	}
-	paths, err := c.partition(canonicalPaths, c.pathGroups())
+	universe, groups := plainPaths, c.pathGroups()
+	if slices.ContainsFunc(slices.Concat(groups...), func(g *glob.Glob) bool { return strings.ContainsAny(g.String(), tellsEscapes) }) {
+		universe = canonicalPaths
+	}
+	paths, err := c.partition(universe, append(groups, []*glob.Glob{slashedPaths}))
 	if err != nil {
 		return err
 	}
@@ -96,7 +100,10 @@ func (c *cell) eachRequest(visit func(*Request) error) error {
 		return err
 	}
 	for _, path := range paths {
-		onPath := slices.DeleteFunc(slices.Clone(tests), func(t *test) bool { return t.path == nil || !t.path.Match(path) })
+		onPath := c.turnTo(path)
+		if err := c.budget.Spend(2 * len(tests)); err != nil {
+			return err
+		}
 		for _, method := range c.sampleMethods(onPath) {
 			queries, err := c.sampleQueries(onPath, probe{verb: method, path: path})
 			if err != nil {
@@ -119,6 +126,25 @@ func (c *cell) eachRequest(visit func(*Request) error) error {
 	return nil
 }
 
+// turnTo returns the tests whose pattern matches a path, and marks the targets that have something to say about it.
+func (c *cell) turnTo(path string) []*test {
+	var onPath []*test
+	c.busy = c.busy[:0]
+	for _, t := range c.targets {
+		busy := t.Path != "" || t.carriesCalls() || t.operations
+		for _, tests := range [][]*test{t.allows, t.denies} {
+			for _, test := range tests {
+				if test.path != nil && test.path.Match(path) {
+					onPath, busy = append(onPath, test), true
+				}
+				busy = busy || test.path == nil
+			}
+		}
+		c.busy = append(c.busy, busy)
+	}
+	return onPath
+}
+
 // pathGroups returns the path patterns. Those that did not change and that always stand side by side are one group,
 // since only whether one of them matches can count.
 func (c *cell) pathGroups() [][]*glob.Glob {
@@ -127,7 +153,7 @@ func (c *cell) pathGroups() [][]*glob.Glob {
 		owners []string
 		sides  [2]bool
 	}
-	groups := [][]*glob.Glob{{slashedPaths}}
+	var groups [][]*glob.Glob
 	uses := map[string]*use{}
 	for i, t := range c.targets {
 		if t.Path != "" {

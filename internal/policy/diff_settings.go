@@ -98,10 +98,11 @@ func outside(network netip.Prefix, others []netip.Prefix) (netip.Addr, bool) {
 	return outside(netip.PrefixFrom(address, network.Bits()+1), others)
 }
 
-func (w *way) compareRoutes(e example, this, other *target) {
+// compareRoutes reports, and returns whether, one route's settings permit more than the other's.
+func (w *way) compareRoutes(e example, this, other *target) bool {
 	pair := [2]int{this.routeKind, other.routeKind}
 	if w.alikeRoutes[pair] {
-		return
+		return false
 	}
 	alike, to := true, e.request.Destination()
 	report := func(key, format string, args ...any) {
@@ -127,6 +128,7 @@ func (w *way) compareRoutes(e example, this, other *target) {
 		}
 	}
 	w.alikeRoutes[pair] = alike
+	return !alike
 }
 
 const credentialSentence = "have a provider's credential sent to %s by %s: %s"

@@ -115,10 +115,9 @@ func (r Reach) AppendKind(kind []byte, request *Request) []byte {
 		q := newProbe(request, hopeful)
 		for _, t := range r {
 			s := t.tally(&q)
-			http, body := s.http.gist(), s.body.gist()
 			readsBody, complaint := t.reads(&q)
-			kind = append(kind, bits(http[0], http[1], body[0], body[1], body[2]),
-				bits(s.route != nil, readsBody, complaint != "", q.malformed != nil, q.verb == ""))
+			kind = append(kind, s.http.gist(), s.body.gist(), s.toolless.gist(),
+				bits(s.route != nil, readsBody, complaint != "", q.malformed != nil, q.verb == "", q.droppedSlash))
 		}
 	}
 	return kind

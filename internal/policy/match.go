@@ -10,17 +10,19 @@ import (
 // probe is a request made ready for matching.
 type probe struct {
 	*Request
-	verb      string // in upper case
-	path      string // canonical
-	malformed error
-	hopeful   bool     // what is unknown is taken to favour the request, and otherwise to count against it
-	bodyAlone bool     // as late releases have it: where the route reads the body, no REST rule can allow the request
-	around    []string // the parts of a redacted path, when hopeful
+	verb         string // in upper case
+	path         string // canonical
+	malformed    error
+	droppedSlash bool     // an encoded slash stood in the path as it was sent, if no longer
+	hopeful      bool     // what is unknown is taken to favour the request, and otherwise to count against it
+	bodyAlone    bool     // as late releases have it: where the route reads the body, no REST rule can allow the request
+	around       []string // the parts of a redacted path, when hopeful
 }
 
 func newProbe(r *Request, hopeful bool) probe {
 	q := probe{Request: r, verb: strings.ToUpper(r.Method), hopeful: hopeful}
 	q.path, q.malformed = CanonicalPath(r.Path)
+	q.droppedSlash = q.path != r.Path && strings.Contains(strings.ToUpper(r.Path), encodedSlash)
 	if hopeful && strings.Contains(q.path, Redacted) {
 		q.around = strings.Split(q.path, Redacted)
 	}
@@ -131,8 +133,12 @@ func (t *target) bodyVotes(q *probe) votes {
 	case q.Call.Method == "":
 		return votes{veto: t}
 	}
-	v := votes{allow: first(t.allows, (*test).matchesCall, q.Call), deny: first(t.denies, (*test).matchesCall, q.Call)}
-	if v.allow == nil && t.everyMethod && (t.everyTool || q.Call.Method != ToolCall) {
+	return t.callVotes(q.Call)
+}
+
+func (t *target) callVotes(call *Call) votes {
+	v := votes{allow: first(t.allows, (*test).matchesCall, call), deny: first(t.denies, (*test).matchesCall, call)}
+	if v.allow == nil && t.everyMethod && (t.everyTool || call.Method != ToolCall) {
 		v.allow = t.implied
 	}
 	return v
@@ -160,13 +166,16 @@ var (
 	strictToolName = glob.MustRegexp(`[\w.-]+`)
 )
 
-const maxToolName = 128
+const (
+	maxToolName    = 128
+	slashComplaint = "the path holds " + encodedSlash + ", and the endpoint lacks allow_encoded_slash: true"
+)
 
 // reads reports whether the route takes the body into account, and its complaint if it cannot parse the request.
 func (t *target) reads(q *probe) (body bool, complaint string) {
 	switch {
 	case !t.AllowEncodedSlash && strings.Contains(q.path, encodedSlash):
-		return false, "the path holds " + encodedSlash + ", and the endpoint lacks allow_encoded_slash: true"
+		return false, slashComplaint
 	case t.Protocol == REST:
 		return false, ""
 	case t.Protocol == WebSocket && q.verb != "GET" && q.verb != WebSocketText:

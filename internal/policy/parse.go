@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"go.yaml.in/yaml/v3"
 
 	"github.com/signoff-ci/signoff/internal/userfile"
@@ -65,6 +66,9 @@ func (d *decoder) document(text []byte) *yaml.Node {
 	if len(text) > maxFileSize {
 		d.problems.Addf(Place{File: d.file}, "larger than OpenShell's limit of %d MiB", maxFileSize>>20)
 		return nil
+	}
+	if jsontext.Value(text).IsValid() { // the YAML library lacks this one of JSON's escapes
+		text = []byte(strings.NewReplacer(`\\`, `\\`, `\/`, `/`).Replace(string(text)))
 	}
 	var first, second yaml.Node
 	documents := yaml.NewDecoder(bytes.NewReader(text))

@@ -15,15 +15,21 @@ const Redacted = "[CREDENTIAL]"
 
 const encodedSlash = "%2F"
 
-// canonicalPaths is every path that [CanonicalPath] returns.
-var canonicalPaths = func() *glob.Glob {
-	const (
-		notDot  = `(?:[\w~!$&'()*+,=:@-]|%(?:2[0235]|3[CEF]|5[B-E]|60|7[B-D]|[89A-F][0-9A-F])|\[CREDENTIAL\])`
-		name    = `(?:(?:\.{0,2}` + notDot + `|\.\.\.)(?:` + notDot + `|\.)*)`
-		segment = `(?:` + name + `|` + name + `?(?:%2F` + name + `?)+)`
-	)
+var (
+	// canonicalPaths is every path that [CanonicalPath] returns.
+	canonicalPaths = pathsWith(`|%(?:2[0235]|3[CEF]|5[B-E]|60|7[B-D]|[89A-F][0-9A-F])|\[CREDENTIAL\]`)
+	// plainPaths stands in for it where no pattern holds one of tellsEscapes: ~ then matches as % [ and ] would.
+	plainPaths = pathsWith("")
+)
+
+const tellsEscapes = `%[]?~`
+
+func pathsWith(escapes string) *glob.Glob {
+	notDot := `(?:[\w~!$&'()*+,=:@-]` + escapes + `)`
+	name := `(?:(?:\.{0,2}` + notDot + `|\.\.\.)(?:` + notDot + `|\.)*)`
+	segment := `(?:` + name + `|` + name + `?(?:%2F` + name + `?)+)`
 	return glob.MustRegexp(`/(?:` + segment + `/)*` + segment + `?`)
-}()
+}
 
 // CanonicalPath returns a request's path as OpenShell matches it, or the reason for which OpenShell refuses it.
 func CanonicalPath(raw string) (string, error) {

@@ -9,8 +9,10 @@ type tally struct {
 	doubted   *target
 	inspector *target
 	route     *target
+	slashes   bool // some route takes an encoded slash, so the parser lets one by
 	http      votes
 	body      votes
+	toolless  votes // on the body as a json-rpc route reads it, which does not look for a tool
 }
 
 func (t *target) tally(q *probe) tally {
@@ -19,7 +21,7 @@ func (t *target) tally(q *probe) tally {
 		s.doubted = t
 	}
 	if t.Inspected() {
-		s.inspector = t
+		s.inspector, s.slashes = t, t.AllowEncodedSlash
 	}
 	if q.verb == "" || q.malformed != nil {
 		return s
@@ -29,18 +31,22 @@ func (t *target) tally(q *probe) tally {
 	}
 	if q.within(t.scope, false) {
 		s.http, s.body = t.httpVotes(q), t.bodyVotes(q)
+		if s.toolless = s.body; q.Call != nil && q.Call.Tool != "" && q.verb == "POST" {
+			s.toolless = t.callVotes(&Call{Method: q.Call.Method})
+		}
 	}
 	return s
 }
 
 func (s *tally) add(other *tally) {
 	s.first, s.doubted = cmp.Or(s.first, other.first), cmp.Or(s.doubted, other.doubted)
-	s.inspector = cmp.Or(s.inspector, other.inspector)
+	s.inspector, s.slashes = cmp.Or(s.inspector, other.inspector), s.slashes || other.slashes
 	if s.route == nil || other.route != nil && other.route.specificity > s.route.specificity {
 		s.route = other.route
 	}
 	s.http.add(other.http)
 	s.body.add(other.body)
+	s.toolless.add(other.toolless)
 }
 
 func (v *votes) add(other votes) {
@@ -82,6 +88,9 @@ func (s *tally) decide(q *probe) Decision {
 
 func (s *tally) decideRouted(q *probe) Decision {
 	readsBody, complaint := s.route.reads(q)
+	if q.droppedSlash && !s.slashes {
+		complaint = slashComplaint
+	}
 	if complaint != "" {
 		d := s.route.decision(Blocked, Malformed)
 		d.complaint = complaint
@@ -89,10 +98,12 @@ func (s *tally) decideRouted(q *probe) Decision {
 	}
 	v := s.http
 	if readsBody {
-		v = s.body
-		v.add(s.http)
-		if q.bodyAlone {
-			v.allow = s.body.allow
+		if v = s.body; s.route.Protocol == JSONRPC {
+			v = s.toolless
+		}
+		allow := v.allow
+		if v.add(s.http); q.bodyAlone {
+			v.allow = allow
 		}
 	}
 	refused := Audited
@@ -112,17 +123,17 @@ func (s *tally) decideRouted(q *probe) Decision {
 
 // gist is all of a tally that can change a decision or the settings it comes with, without which rule said it.
 type gist struct {
-	matched, inspected bool
-	route              int
-	http, body         [3]bool
+	matched, inspected   bool
+	route                int
+	http, body, toolless byte
 }
 
 func (s *tally) gist() gist {
-	g := gist{matched: s.first != nil, inspected: s.inspector != nil, http: s.http.gist(), body: s.body.gist()}
+	g := gist{matched: s.first != nil, inspected: s.inspector != nil, http: s.http.gist(), body: s.body.gist(), toolless: s.toolless.gist()}
 	if s.route != nil {
 		g.route = s.route.routeKind
 	}
 	return g
 }
 
-func (v votes) gist() [3]bool { return [3]bool{v.allow != nil, v.deny != nil, v.veto != nil} }
+func (v votes) gist() byte { return bits(v.allow != nil, v.deny != nil, v.veto != nil) }

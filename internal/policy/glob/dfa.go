@@ -31,6 +31,23 @@ func (d *dfa) run(s state, text string) state {
 	return s
 }
 
+// commonPrefix follows the automaton for as long as only one byte leads anywhere.
+func (d *dfa) commonPrefix() (string, state) {
+	var prefix []byte
+	for s := start; ; s = d.step(s, prefix[len(prefix)-1]) {
+		var ways []byte
+		for c := 0; c < 256 && len(ways) < 2; c++ {
+			if d.step(s, byte(c)) != dead {
+				ways = append(ways, byte(c))
+			}
+		}
+		if len(ways) != 1 || d.accepts[s] || len(prefix) == len(d.accepts) {
+			return string(prefix), s
+		}
+		prefix = append(prefix, ways[0])
+	}
+}
+
 // withinSegment returns the states that bytes other than the slash lead to, and the given ones.
 func (d *dfa) withinSegment(from []state) []state {
 	seen := make([]bool, len(d.accepts))
@@ -87,7 +104,6 @@ func determinize(expr string, dotted bool, steps int) (*dfa, error) {
 	sets := [][]uint32{nil, n.follow([]uint32{uint32(prog.Start)})}
 	known := map[string]state{keyOf(sets[start]): start, "": dead}
 	for s := 0; s < len(sets); s++ {
-		settled := true
 		for _, c := range samples {
 			text := string([]byte{c})
 			if dotted {
@@ -103,12 +119,33 @@ func determinize(expr string, dotted bool, steps int) (*dfa, error) {
 				to = state(len(sets))
 				known[key], sets = to, append(sets, set)
 			}
-			d.next, settled = append(d.next, to), settled && to == state(s)
+			d.next = append(d.next, to)
 		}
-		d.settled = append(d.settled, settled)
 		d.accepts = append(d.accepts, slices.ContainsFunc(sets[s], n.isMatch))
 	}
+	d.settle()
 	return d, nil
+}
+
+// settle finds the states from which every text is accepted, and folds them into one.
+func (d *dfa) settle() {
+	d.settled = slices.Clone(d.accepts)
+	row := func(s int) []state { return d.next[s*d.width : (s+1)*d.width] }
+	for changed := true; changed; {
+		changed = false
+		for s := len(d.settled) - 1; s > 0; s-- {
+			if d.settled[s] && slices.ContainsFunc(row(s), func(to state) bool { return !d.settled[to] }) {
+				d.settled[s], changed = false, true
+			}
+		}
+	}
+	sink := state(slices.Index(d.settled, true))
+	for i, to := range d.next {
+		if d.settled[to] {
+			d.next[i] = sink
+		}
+	}
+	d.settled[dead] = true
 }
 
 // nfa runs a compiled regular expression on sets of instructions.

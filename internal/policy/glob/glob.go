@@ -20,6 +20,10 @@ type Glob struct {
 	pattern string
 	literal bool // the set holds pattern alone
 	dfa     func() *dfa
+
+	// What every member begins with, and the state after it. Most texts are turned away by this alone.
+	prefix string
+	after  state
 }
 
 // Literal matches text and nothing else.
@@ -56,7 +60,7 @@ func Selector(pattern string) (*Glob, error) {
 
 // MustRegexp compiles a fixed regular expression over bytes, which must match the whole text.
 func MustRegexp(expr string) *Glob {
-	return &Glob{pattern: expr, dfa: sync.OnceValue(func() *dfa {
+	return &Glob{pattern: expr, after: start, dfa: sync.OnceValue(func() *dfa {
 		d, err := determinize(expr, false, 1<<30)
 		if err != nil {
 			panic(err)
@@ -73,7 +77,8 @@ func fromRegexp(pattern, expr string, dotted bool) (*Glob, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the pattern %.80q is %w", pattern, ErrTooComplex)
 	}
-	return &Glob{pattern: pattern, dfa: func() *dfa { return d }}, nil
+	prefix, after := d.commonPrefix()
+	return &Glob{pattern: pattern, dfa: func() *dfa { return d }, prefix: prefix, after: after}, nil
 }
 
 const special = `*?[]{}\`
@@ -98,8 +103,12 @@ func (g *Glob) Match(text string) bool {
 	if g.literal {
 		return text == g.pattern
 	}
+	rest, begins := strings.CutPrefix(text, g.prefix)
+	if !begins {
+		return false
+	}
 	d := g.dfa()
-	return d.accepts[d.run(start, text)]
+	return d.accepts[d.run(g.after, rest)]
 }
 
 // MatchAround matches a text of which only parts are known, with any run of bytes but the slash between them. It

@@ -33,10 +33,9 @@ func Partition(universe *Glob, groups [][]*Glob, budget *Budget) ([]string, erro
 	type place struct{ universe, tuple state }
 	type visit struct {
 		place
-		text     string
-		spelling bool // text begins a literal, so no other text stands for it
+		text string
 	}
-	queue := []visit{{place{start, 0}, "", true}}
+	queue := []visit{{place{start, 0}, ""}}
 	seen := map[place]bool{}
 	classes := map[string]int{}
 	var samples []string
@@ -54,14 +53,17 @@ func Partition(universe *Glob, groups [][]*Glob, budget *Budget) ([]string, erro
 		if budget.Spend(work+4*len(alphabet)+len(v.text)) != nil || len(queue) > maxPlaces {
 			return nil, ErrTooComplex
 		}
+		spelt, last := p.follows[v.text], place{}
 		for letter, c := range alphabet {
-			to := place{u.step(v.universe, c), moves[letter]}
-			spelling := v.spelling && strings.IndexByte(p.follows[v.text], c) >= 0
-			if to.universe != dead && (spelling || !seen[to]) {
-				if !spelling {
-					seen[to] = true
-				}
-				queue = append(queue, visit{to, v.text + string([]byte{c}), spelling})
+			switch to := (place{u.step(v.universe, c), moves[letter]}); {
+			case to.universe == dead:
+			case strings.IndexByte(spelt, c) >= 0: // no other text can stand for the beginning of a literal
+				queue = append(queue, visit{to, v.text + string([]byte{c})})
+			case to != last && !seen[to]:
+				seen[to], queue = true, append(queue, visit{to, v.text + string([]byte{c})})
+				fallthrough
+			default:
+				last = to
 			}
 		}
 	}
@@ -173,10 +175,14 @@ func (p *product) moves(from state, alphabet []byte) (moves []state, work int) {
 	if moves = p.tuples[from].moves; moves != nil {
 		return moves, 0
 	}
-	var live []int32
-	for _, c := range alphabet {
-		live = p.advance(live[:0], p.tuples[from].live, c)
-		moves = append(moves, p.intern(live))
+	var live, previous []int32
+	moves = make([]state, len(alphabet))
+	for i, c := range alphabet {
+		if live, previous = p.advance(previous[:0], p.tuples[from].live, c), live; i > 0 && slices.Equal(live, previous) {
+			moves[i] = moves[i-1]
+		} else {
+			moves[i] = p.intern(live)
+		}
 	}
 	p.tuples[from].moves = moves
 	return moves, len(alphabet) * (len(p.tuples[from].live) + 4)

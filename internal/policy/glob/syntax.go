@@ -184,7 +184,7 @@ func translateSelector(pattern string) string {
 	}
 	var b strings.Builder
 	for rest := pattern; rest != ""; {
-		piece, length := selectorPiece(rest, strings.HasSuffix(pattern[:len(pattern)-len(rest)], "/"))
+		piece, length := selectorPiece(rest, strings.HasSuffix("/"+pattern[:len(pattern)-len(rest)], "/"))
 		if length == 0 {
 			return quote(pattern)
 		}
@@ -196,6 +196,8 @@ func translateSelector(pattern string) string {
 
 func selectorPiece(rest string, afterSlash bool) (piece string, length int) {
 	switch {
+	case afterSlash && rest == "**/":
+		return ".*", 3
 	case afterSlash && strings.HasPrefix(rest, "**/"):
 		return "(?:.*/)?", 3
 	case strings.HasPrefix(rest, "**"):
