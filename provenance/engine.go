@@ -212,8 +212,10 @@ func (r *Registry) buildWithBuildx(ctx context.Context, tag name.Tag, recipe Rec
 		purl, isImage := strings.CutPrefix(material.URI, "pkg:docker/")
 		purl, _, _ = strings.Cut(purl, "?")
 		reference, err := url.PathUnescape(strings.Replace(purl, "@", ":", 1))
-		if d := digest.NewDigestFromEncoded(digest.SHA256, material.Digest["sha256"]); isImage && err == nil && d.Validate() == nil {
-			bases = append(bases, Material{reference, d})
+		base := Material{reference, digest.NewDigestFromEncoded(digest.SHA256, material.Digest["sha256"])}
+		isParser := strings.HasPrefix(reference, "docker/dockerfile") // what a "# syntax=" line names
+		if isImage && !isParser && err == nil && base.Digest.Validate() == nil && !slices.Contains(bases, base) {
+			bases = append(bases, base)
 		}
 	}
 	image, err := r.Resolve(ctx, tag.Digest(metadata.Digest.String()))

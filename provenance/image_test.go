@@ -12,11 +12,11 @@ func TestParseReference(t *testing.T) {
 	hex := strings.Repeat("ab", 32)
 	for text, want := range map[string]string{
 		"Example.org/Acme/Release-Bot":                     "example.org/acme/release-bot:latest",
-		" example.org:5000/Acme/Bot:RC1\n":                 "example.org:5000/acme/bot:RC1",
+		"example.org:5000/Acme/Bot:RC1":                    "example.org:5000/acme/bot:RC1",
 		"docker://example.org/bot:1":                       "example.org/bot:1",
 		"example.org/bot:1@sha256:" + strings.ToUpper(hex): "example.org/bot@sha256:" + hex,
 	} {
-		if ref, err := provenance.ParseReference(text); err != nil || ref.Name() != want {
+		if ref, err := provenance.ParseReference(" " + text + "\n"); err != nil || ref.Name() != want {
 			t.Errorf("%q: got %v, %v", text, ref, err)
 		}
 	}

@@ -1,3 +1,4 @@
+//nolint:staticcheck // the successors of in-toto-golang's SLSA structs hold parameters only as untyped protobuf values
 package provenance
 
 import (
