@@ -84,6 +84,9 @@ inputs:
   publish:
     description: "manifest: attach the approval to the image in its registry, for signoff run --approval (true or false)"
     default: "false"
+  approver:
+    description: "run: the approver's IDENTITY: a public key as a path or env://NAME, or \"keyless identity=URL issuer=URL [repository=URL] [ref=REF]\""
+    default: "(not set)"
   certificate-identity:
     description: "run, verify: the approver's keyless identity: the URL of the workflow, with @ref"
     default: "(not set)"
@@ -283,6 +286,7 @@ runs:
         SIGNOFF_INPUT_DECISION_TRACE_ROOT: ${{ inputs.decision-trace-root }}
         SIGNOFF_INPUT_DECISION_TRACE_URI: ${{ inputs.decision-trace-uri }}
         SIGNOFF_INPUT_PUBLISH: ${{ inputs.publish }}
+        SIGNOFF_INPUT_APPROVER: ${{ inputs.approver }}
         SIGNOFF_INPUT_CERTIFICATE_IDENTITY: ${{ inputs.certificate-identity }}
         SIGNOFF_INPUT_CERTIFICATE_IDENTITY_REGEXP: ${{ inputs.certificate-identity-regexp }}
         SIGNOFF_INPUT_CERTIFICATE_OIDC_ISSUER: ${{ inputs.certificate-oidc-issuer }}

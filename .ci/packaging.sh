@@ -14,7 +14,7 @@ expect() {
 }
 
 # The demo must pass, and what it leaves must verify.
-demo='signoff demo >demo.log 2>&1 && cd signoff-demo && signoff verify --public-key signoff.pub >>../demo.log 2>&1'
+demo='(signoff demo && signoff verify --dir signoff-demo --public-key signoff-demo/signoff.pub) >demo.log 2>&1'
 
 # runs_demo WHAT BINARY
 runs_demo() (
@@ -55,5 +55,5 @@ container=$("${buildah[@]}" from -q "oci-archive:$work/image.tar")
 inside() { "${buildah[@]}" run --isolation chroot "$container" sh -c "$1"; }
 expect "the image's user" 65532 "$(inside 'id -u')"
 inside 'grep -q "BEGIN CERTIFICATE" /etc/ssl/certs/ca-certificates.crt'
-inside "($demo) || { cat demo.log; exit 1; }"
+inside "$demo || { cat demo.log; exit 1; }"
 echo "ok   the container image runs the demo"

@@ -70,6 +70,17 @@ func TestChainKeepsTheExitCodeOfTheStepThatStoppedIt(t *testing.T) {
 	use("config", "missing.yaml").exits(2).says("missing.yaml")
 }
 
+func TestChainKeepsASecretOutOfTheErrorThatItShows(t *testing.T) {
+	r, _ := newChain(t)
+	secret := strings.Split(r.key("approver"), "\n")[1]
+	r.fake.Update(func(s *openshelltest.State) {
+		s.Faults = map[string]openshelltest.Fault{"openshell sandbox create": {Stderr: "cannot use " + secret, Exit: 1}}
+	})
+	for _, format := range []string{"--json=true", "--json=false"} {
+		r.run([]string{"SIGNOFF_KEY=" + r.key("approver")}, "signoff", "chain", format).says("cannot use ***").never(secret)
+	}
+}
+
 func TestChainTrustsOnlyThePinnedApproverOrItsOwnKey(t *testing.T) {
 	r, use := newChain(t)
 	use("steps", " Manifest\nimage ", "collector", "collector.pub").gives("exit-code", "0", "verdict", "")
@@ -79,7 +90,11 @@ func TestChainTrustsOnlyThePinnedApproverOrItsOwnKey(t *testing.T) {
 	use("steps", "verify", "public-key", "collector.pub").gives("verdict", "refused")
 
 	// Having the key of a collector is not enough to approve.
-	use("key", r.key("collector"), "public-key", "approver.pub").gives("verdict", "", "exit-code", "1")
+	for _, pin := range []string{"public-key", "approver"} {
+		use("key", r.key("collector"), pin, "approver.pub").gives("verdict", "", "exit-code", "1").says("Stopped at run")
+	}
+	use("key", r.key("collector")).gives("verdict", "pass")
+	use("steps", "verify", "approver", "approver.pub").gives("verdict", "refused")
 }
 
 func TestChainRefusesBadOptionsBeforeItActs(t *testing.T) {

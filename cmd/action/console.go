@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/spf13/pflag"
@@ -68,15 +69,14 @@ func (c *console) print(result steps.Result) error {
 	if view.Refused {
 		c.outcome.Exit = fault.Refused
 	}
-	if p, ok := result.(partial); ok && p.Err() != nil {
-		c.outcome.Exit = fault.KindOf(p.Err())
-	}
-
 	write := func(w io.Writer) error { return report.Text(w, view) }
 	if c.json {
 		write = func(w io.Writer) error { return report.JSON(w, result) }
 	} else if view.Document != nil {
 		write = view.Document
+	}
+	if p, ok := result.(partial); ok && p.Err() != nil {
+		c.outcome.Exit, write = fault.KindOf(p.Err()), c.redacted(write)
 	}
 	var err error
 	if c.file == "" {
@@ -88,6 +88,18 @@ func (c *console) print(result steps.Result) error {
 		return report.Text(c.runner.Log, view)
 	}
 	return err
+}
+
+// redacted is for output that quotes an error, which may in turn quote a child process.
+func (c *console) redacted(write func(io.Writer) error) func(io.Writer) error {
+	return func(w io.Writer) error {
+		var text strings.Builder
+		if err := write(&text); err != nil {
+			return err
+		}
+		_, err := io.WriteString(w, c.runner.Log.Redact(text.String()))
+		return err
+	}
 }
 
 func writeFile(path string, write func(io.Writer) error) error {

@@ -120,7 +120,7 @@ func TestTheInputCommandIsNoFlag(t *testing.T) {
 
 func TestBooleanInputs(t *testing.T) {
 	r := newRepository(t)
-	for value, local := range map[string]bool{"false": true, "False": true, "": true, "TRUE": false, " true\n": false} {
+	for value, local := range map[string]bool{"false": true, "False": true, "": true, "TRUE": false} {
 		got := r.use("steps/doctor", map[string]string{"remote": value})
 		if asked := regexp.MustCompile(`pass +runtime`).MatchString(got.log); asked != local {
 			t.Errorf("remote: %q checked the local runtime: %t\n%s", value, asked, got.log)

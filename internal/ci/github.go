@@ -42,9 +42,13 @@ func (g github) annotate(a annotation) {
 	fmt.Fprintf(g.log, "::%s %s::%s\n", a.level, properties, escapeData.Replace(a.message))
 }
 
-// setOutput always uses the block form, with a delimiter that no value can guess.
-func (g github) setOutput(name, value string) error {
-	return appendTo(g.getenv("GITHUB_OUTPUT"), fmt.Sprintf("%[1]s<<%[2]s\n%[3]s\n%[2]s\n", name, rand.Text(), value))
+// setOutputs always uses the block form, with a delimiter that no value can guess.
+func (g github) setOutputs(outputs []output) error {
+	var records strings.Builder
+	for _, out := range outputs {
+		fmt.Fprintf(&records, "%[1]s<<%[2]s\n%[3]s\n%[2]s\n", out.name, rand.Text(), out.value)
+	}
+	return appendTo(g.getenv("GITHUB_OUTPUT"), records.String())
 }
 
 // summaryRoom returns how much more the step's summary can take.

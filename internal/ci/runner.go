@@ -1,7 +1,6 @@
 package ci
 
 import (
-	"errors"
 	"io"
 	"strconv"
 
@@ -46,22 +45,24 @@ type Outcome struct {
 	Outputs []string // the names that the command declares; one that View lacks is set to ""
 }
 
-// Publish hands on a command's outputs and, on GitHub, its annotations and summary.
+// Publish hands on a command's outputs and, on GitHub, its annotations and summary. The outputs come last, so that no
+// later step reads a pass from one that went on to fail.
 func (r *Runner) Publish(o Outcome) error {
-	outputs := o.outputs()
-	err := updateDotenv(r.Dotenv, outputs)
 	if r.github == nil {
-		return err
-	}
-	for _, out := range outputs {
-		err = errors.Join(err, r.github.setOutput(out.name, out.value))
+		return updateDotenv(r.Dotenv, o.outputs())
 	}
 	for _, a := range annotations(o.View, r.github.getenv("GITHUB_WORKSPACE")) {
 		a.message = r.Log.Redact(a.message)
 		r.github.annotate(a)
 	}
 	// Redacting can lengthen nothing, since no hidden secret is shorter than its stand-in.
-	return errors.Join(err, r.github.addSummary(r.Log.Redact(report.Markdown(o.View, r.github.summaryRoom()))))
+	if err := r.github.addSummary(r.Log.Redact(report.Markdown(o.View, r.github.summaryRoom()))); err != nil {
+		return err
+	}
+	if err := updateDotenv(r.Dotenv, o.outputs()); err != nil {
+		return err
+	}
+	return r.github.setOutputs(o.outputs())
 }
 
 type output struct{ name, value string }

@@ -51,6 +51,15 @@ func TestAnOutputCannotSetAnother(t *testing.T) {
 	}
 }
 
+func TestNoPassIsHandedOnAfterAFault(t *testing.T) {
+	runner, env, _ := onGitHub(t)
+	runner.Dotenv = filepath.Join("missing", "signoff.env")
+	err := runner.Publish(Outcome{View: report.View{Facts: []report.Fact{{Output: "verdict", Value: "pass"}}}})
+	if outputs := read(t, env["GITHUB_OUTPUT"]); err == nil || outputs != "" {
+		t.Errorf("error %v, outputs %q", err, outputs)
+	}
+}
+
 func TestDotenvKeepsOtherStepsAndDropsStaleValues(t *testing.T) {
 	runner := NewRunner(variables{}.get, &strings.Builder{})
 	runner.Dotenv = file(t, "\ufeffMINE=1\r\n\r\nSIGNOFF_OUT_VERDICT=pass\r\nSIGNOFF_OUT_IMAGE_DIGEST=d\r\nSIGNOFF_OUT_EXIT_CODE=0")

@@ -20,8 +20,10 @@ func (c *chain) pinApprover(ctx context.Context, env steps.Env, plan []*stage) e
 	signer := steps.Signing{Key: c.value("key"), AllowPublicLog: c.value("allow-public-log") == "true", SigningConfig: c.value("signing-config")}
 	signer.Withdraw() // before doctor starts its children
 
-	if run := c.stage("run"); run != nil && c.flags.Changed("public-key") {
-		return run.flags.Set("approver", c.value("public-key"))
+	for given, other := range map[string]string{"approver": "public-key", "public-key": "approver"} {
+		if c.flags.Changed(given) && !c.flags.Changed(other) {
+			return c.flags.Set(other, c.value(given))
+		}
 	}
 	signs := slices.ContainsFunc(plan, func(s *stage) bool { return s.flags.IsRequired("key") })
 	if c.pinned() || !signs || signer.Key == "" || !slices.Contains(plan, c.stage("verify")) {
@@ -50,9 +52,4 @@ func (c *chain) pinned() bool {
 	return pinned
 }
 
-func (c *chain) value(name string) string {
-	if flag := c.flags.Lookup(name); flag != nil {
-		return flag.Value.String()
-	}
-	return ""
-}
+func (c *chain) value(name string) string { return c.flags.Lookup(name).Value.String() }

@@ -32,7 +32,7 @@ var links = []link{
 	{name: "doctor", command: "doctor", omit: []string{"remote", "image"}},
 	{name: "image", command: "image"},
 	{name: "manifest", command: "manifest", omit: []string{"ledger"}},
-	{name: "run", command: "run", omit: []string{"approver"}},
+	{name: "run", command: "run"},
 	{name: "trace", command: "trace"},
 	{name: "verify", command: "verify", omit: []string{ // all for the records of other tools
 		"manifest", "trace", "collector", "ocsf", "capture-start", "capture-end", "acs-decisions", "effective-policy", "policy-revision", "acs",
@@ -57,7 +57,8 @@ func Command(all []steps.Command) steps.Command {
 			Details: "Each option goes to every step that has it. doctor --remote always comes before a step that uses " +
 				"the gateway, and --ledger adds the step ledger. The first step to fail ends the chain, but sealed evidence is " +
 				"always verified and recorded, even when the agent failed. " +
-				"Unless an approver is pinned, the approval must be signed by --key itself.",
+				"--approver and --public-key each stand for the other. Unless an approver is pinned, the approval must be " +
+				"signed by --key itself.",
 			Example: "  signoff chain --key signoff.key\n" +
 				"  signoff chain --steps run,verify --key collector.key --public-key approver.pub",
 			Outputs: outputs(newStages(all)),
