@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/signoff-ci/signoff/internal/fault"
+	"github.com/signoff-ci/signoff/internal/pyjson"
 )
 
 var (
@@ -20,11 +21,13 @@ var (
 
 // block is a run of whole lines and what was parsed from them.
 type block struct {
-	text     []byte
-	overlong bool // in place of text, one line that was too long
-	layout   layout
+	text       []byte
+	overlong   bool // in place of text, one line that was too long
+	layout     layout
+	skipFields bool
 
 	parsing   sync.WaitGroup
+	parser    pyjson.Parser
 	decoder   decoder
 	rest      []byte  // not parsed yet
 	lines     int     // parsed
@@ -86,7 +89,10 @@ func (b *block) addEvent(text []byte) error {
 	b.events = append(b.events, Event{})
 	e := &b.events[len(b.events)-1]
 	raw := trimSpace(text)
-	root, err := b.decoder.decode(raw, e)
+	root, err := b.parser.Parse(raw)
+	if err == nil && !b.skipFields {
+		err = b.decoder.decode(root, e)
+	}
 	if err != nil {
 		b.events = b.events[:len(b.events)-1]
 		return err

@@ -13,7 +13,6 @@ import (
 // decoder turns JSON into events. A field of the wrong type is an error, since reading it as absent could hide an
 // action; null is absent.
 type decoder struct {
-	parser  pyjson.Parser
 	strings strings.Builder
 	err     error // the first fault in the current event
 }
@@ -43,14 +42,10 @@ type process struct {
 	ancestors []string
 }
 
-// decode fills in e, which must be zero, and returns the parsed document.
-func (d *decoder) decode(text []byte, e *Event) (pyjson.Value, error) {
-	root, err := d.parser.Parse(text)
-	if err != nil {
-		return root, err
-	}
+// decode fills in e, which must be zero.
+func (d *decoder) decode(root pyjson.Value, e *Event) error {
 	if root.Kind() != pyjson.Object {
-		return root, fmt.Errorf("not an OCSF event: the line holds %s", root.Kind())
+		return fmt.Errorf("not an OCSF event: the line holds %s", root.Kind())
 	}
 	d.err = nil
 	var alt alternatives
@@ -59,15 +54,15 @@ func (d *decoder) decode(text []byte, e *Event) (pyjson.Value, error) {
 	}
 	switch {
 	case d.err != nil:
-		return root, d.err
+		return d.err
 	case !alt.hasClass:
-		return root, errors.New("not an OCSF event: it has no class_uid")
+		return errors.New("not an OCSF event: it has no class_uid")
 	case !alt.hasTime:
-		return root, errors.New("not an OCSF event: it has no time")
+		return errors.New("not an OCSF event: it has no time")
 	case !alt.hasMetadata:
-		return root, errors.New("not an OCSF event: it has no metadata")
+		return errors.New("not an OCSF event: it has no metadata")
 	}
-	return root, alt.settle(e)
+	return alt.settle(e)
 }
 
 func (d *decoder) member(m pyjson.Value, e *Event, alt *alternatives) {

@@ -85,7 +85,17 @@ func Read(ctx context.Context, sources []Source, h Handler) error {
 // ReadKept streams the events of the log that evidence keeps: plain UTF-8 JSON Lines with no byte-order mark, and
 // nothing else. Its errors are those of [Read].
 func ReadKept(ctx context.Context, name string, log io.Reader, h Handler) error {
-	r := reader{handler: h}
+	return (&reader{handler: h}).readKept(ctx, name, log)
+}
+
+// ReadCanonical is [ReadKept] for a log that is known to be sound: it gives only each [Event.Canonical], and saves
+// the time of reading fields.
+func ReadCanonical(ctx context.Context, name string, log io.Reader, each func(canonical []byte)) error {
+	h := Handler{Event: func(e *Event) error { each(e.Canonical); return nil }}
+	return (&reader{handler: h, skipFields: true}).readKept(ctx, name, log)
+}
+
+func (r *reader) readKept(ctx context.Context, name string, log io.Reader) error {
 	if err := r.stream(ctx, name, log, func([]byte) layout { return kept }); err != nil {
 		return err
 	}

@@ -16,11 +16,12 @@ const (
 	ahead = 8 * blockSize
 )
 
-// reader is the state of one call to [Read] or [ReadKept].
+// reader is the state of one call that reads logs.
 type reader struct {
-	handler Handler
-	found   bool     // an event or a bad line
-	spare   []*block // delivered, for reuse
+	handler    Handler
+	skipFields bool
+	found      bool     // an event or a bad line
+	spare      []*block // delivered, for reuse
 
 	name  string
 	lines int // of this log, delivered so far
@@ -72,7 +73,7 @@ func (r *reader) newBlock() *block {
 		r.spare = r.spare[:last]
 		return b
 	}
-	return &block{text: make([]byte, 0, blockSize)}
+	return &block{text: make([]byte, 0, blockSize), skipFields: r.skipFields}
 }
 
 func (r *reader) deliver(b *block) error {

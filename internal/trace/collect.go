@@ -6,8 +6,8 @@ import (
 	"crypto/sha256"
 	"errors"
 	"io"
+	"math"
 	"os"
-	"path/filepath"
 
 	"github.com/opencontainers/go-digest"
 
@@ -30,48 +30,40 @@ type Collection struct {
 	Log
 	LeftOut int // events of other sandboxes, or of none
 
-	// spool holds the events in canonical form. The transcript names the log's hash and the capture window ahead of
-	// them, so they cannot be hashed as they are read; this saves parsing them again.
-	spool *os.File
+	ctx  context.Context
+	kept *os.File
 }
 
 // Collect reduces logs, read as [ocsf.Read] does, to one JSON Lines file with the events of one sandbox in the order
-// given. A plain file of one sandbox is kept byte for byte. Until Close, a second file of about the same size lies
-// beside it, unlinked where the system allows.
+// given. A plain file of one sandbox is kept byte for byte. ctx also governs [Collection.TranscriptHash].
 func Collect(ctx context.Context, opts CollectOptions) (*Collection, error) {
 	kept, err := os.OpenFile(opts.Keep, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
 	if err != nil {
 		return nil, err
 	}
-	spool, err := os.CreateTemp(filepath.Dir(opts.Keep), ".spool-")
-	if err != nil {
-		return nil, errors.Join(err, kept.Close())
+	c := &Collection{ctx: ctx}
+	if err := errors.Join(c.fill(opts, kept), kept.Close()); err != nil {
+		return nil, err
 	}
-	_ = os.Remove(spool.Name()) // Windows refuses, and there Close removes it
-	c := &Collection{spool: spool}
-	if err := errors.Join(c.fill(ctx, opts, kept), kept.Close()); err != nil {
-		c.Close()
+	if c.kept, err = os.Open(opts.Keep); err != nil {
 		return nil, err
 	}
 	return c, nil
 }
 
-func (c *Collection) fill(ctx context.Context, opts CollectOptions, kept io.Writer) error {
+func (c *Collection) fill(opts CollectOptions, kept io.Writer) error {
 	source := sha256.New()
 	lines := lineWriter{Writer: bufio.NewWriterSize(io.MultiWriter(source, kept), bufferSize)}
-	list := bufio.NewWriterSize(c.spool, bufferSize)
 	choice := newChoice(opts.Sandbox)
-	err := ocsf.Read(ctx, opts.Sources, ocsf.Handler{
+	err := ocsf.Read(c.ctx, opts.Sources, ocsf.Handler{
 		Blank: lines.write,
 		Event: func(e *ocsf.Event) error {
 			if chosen, err := choice.takes(e); !chosen {
 				c.LeftOut++
 				return err
 			}
-			if err := lines.write(e.Text); err != nil {
-				return err
-			}
-			if err := c.add(e, list); err != nil || opts.OnEvent == nil {
+			c.add(e)
+			if err := lines.write(e.Text); err != nil || opts.OnEvent == nil {
 				return err
 			}
 			return opts.OnEvent(e)
@@ -87,23 +79,22 @@ func (c *Collection) fill(ctx context.Context, opts CollectOptions, kept io.Writ
 		return err
 	}
 	c.SourceHash = digest.NewDigest(digest.SHA256, source)
-	return list.Flush()
+	return nil
 }
 
 // TranscriptHash returns the hash of the transcript of this log, for a capture window in Unix milliseconds.
+//
+// It reads the log again, because a transcript names the log's hash and the window ahead of the events. Saving their
+// canonical form in the first pass would gain little, and need twice the disk.
 func (c *Collection) TranscriptHash(bundle digest.Digest, start, end int64, decisions Decisions) (digest.Digest, error) {
 	t := Transcript{c.SandboxID, c.SourceHash, bundle, start, end, decisions}
-	return t.hash(func(list io.Writer) error {
-		_, err := io.CopyBuffer(list, io.NewSectionReader(c.spool, 0, 1<<62), make([]byte, bufferSize))
-		return err
+	return t.hash(func(add func(canonical []byte)) error {
+		return ocsf.ReadCanonical(c.ctx, c.kept.Name(), io.NewSectionReader(c.kept, 0, math.MaxInt64), add)
 	})
 }
 
-// Close frees the temporary file. The kept log stays.
-func (c *Collection) Close() {
-	_ = c.spool.Close()
-	_ = os.Remove(c.spool.Name())
-}
+// Close lets go of the kept log, which stays.
+func (c *Collection) Close() { _ = c.kept.Close() }
 
 // lineWriter keeps lines apart when a file that lacks its last line end is followed by another.
 type lineWriter struct {

@@ -23,9 +23,9 @@ type Transcript struct {
 	Decisions  Decisions
 }
 
-// hash returns the digest of the transcript whose events, separated by commas, writeEvents writes. No one holds the
+// hash returns the digest of the transcript whose events readEvents adds, in canonical form. No one holds the
 // whole document, so it is spelled out here with its keys in canonical order.
-func (t Transcript) hash(writeEvents func(io.Writer) error) (digest.Digest, error) {
+func (t Transcript) hash(readEvents func(add func(canonical []byte)) error) (digest.Digest, error) {
 	if strings.TrimSpace(t.SandboxID) == "" {
 		return "", errors.New("the sandbox id is blank")
 	}
@@ -41,7 +41,13 @@ func (t Transcript) hash(writeEvents func(io.Writer) error) (digest.Digest, erro
 	h := sha256.New()
 	fmt.Fprintf(h, `{"acs_decisions":%s,"capture":{"complete":true,"end_ms":%d,"source_sha256":%s,"start_ms":%d},`+
 		`"format":"agentrust.openshell-transcript.v1","ocsf_events":[`, t.Decisions.JSON(), t.End, source, t.Start)
-	if err := writeEvents(h); err != nil {
+	var separator []byte
+	err := readEvents(func(canonical []byte) {
+		h.Write(separator)
+		h.Write(canonical)
+		separator = append(separator[:0], ',')
+	})
+	if err != nil {
 		return "", err
 	}
 	fmt.Fprintf(h, `],"policy_bundle_hash":%s,"sandbox_id":%s}`, bundle, sandbox)
@@ -58,14 +64,9 @@ type Log struct {
 	SourceHash  digest.Digest
 }
 
-var comma = []byte(",")
-
-// add takes in the next event, and writes it to the transcript's list of events.
-func (l *Log) add(e *ocsf.Event, list io.Writer) error {
+func (l *Log) add(e *ocsf.Event) {
 	if l.Events++; l.Events == 1 {
 		l.First, l.Last = e.Time, e.Time
-	} else if _, err := list.Write(comma); err != nil {
-		return err
 	}
 	l.First, l.Last = min(l.First, e.Time), max(l.Last, e.Time)
 	if l.SandboxName == "" {
@@ -74,8 +75,6 @@ func (l *Log) add(e *ocsf.Event, list io.Writer) error {
 	if l.Version == "" {
 		l.Version = e.ProductVersion
 	}
-	_, err := list.Write(e.Canonical)
-	return err
 }
 
 // Rehashed is what [Rehash] found.
@@ -102,15 +101,16 @@ func Rehash(
 ) (*Rehashed, error) {
 	r := &Rehashed{Log: Log{SandboxID: claimed.SandboxID}}
 	source := sha256.New()
-	hash, err := claimed.hash(func(list io.Writer) error {
+	hash, err := claimed.hash(func(add func(canonical []byte)) error {
 		return ocsf.ReadKept(ctx, name, io.TeeReader(log, source), ocsf.Handler{Event: func(e *ocsf.Event) error {
 			if e.SandboxID != claimed.SandboxID {
 				if r.Foreign.Events++; r.Foreign.Events == 1 {
 					r.Foreign.Line, r.Foreign.SandboxID = e.Line, e.SandboxID
 				}
 			}
-			if err := r.add(e, list); err != nil || onEvent == nil {
-				return err
+			r.add(e)
+			if add(e.Canonical); onEvent == nil {
+				return nil
 			}
 			return onEvent(e)
 		}})
