@@ -68,10 +68,13 @@ func runWithServers(t *testing.T, dir string) {
 				ts.Setenv("SIGNING_CONFIG", d.SigningConfig)
 				ts.Setenv("TRUSTED_ROOT", d.TrustedRoot)
 			},
-			// "job REPOSITORY REF REUSABLE-WORKFLOW" makes what follows a GitHub job that may ask for a token.
+			// "job REPOSITORY REF REUSABLE-WORKFLOW" makes what follows a GitHub job that may ask for a token, and
+			// sets TOKEN to one.
 			"job": func(ts *testscript.TestScript, _ bool, args []string) {
 				job := sigstoretest.Job{Repository: args[0], Ref: args[1], Reusable: args[2]}
-				for name, value := range ts.Value(sigstoreKey{}).(*sigstoretest.Deployment).Variables(job) {
+				d := ts.Value(sigstoreKey{}).(*sigstoretest.Deployment)
+				ts.Setenv("TOKEN", d.Token(job))
+				for name, value := range d.Variables(job) {
 					ts.Setenv(name, value)
 				}
 			},

@@ -121,7 +121,8 @@ var pemBlock = regexp.MustCompile(`-----BEGIN ([A-Z0-9 ]{1,36} KEY|CERTIFICATE)-
 
 // decodeKey returns the PEM type, or [hexKey], and the bytes of the one key in text.
 func decodeKey(text []byte) (kind string, der []byte, err error) {
-	if raw, err := hex.DecodeString(string(bytes.TrimSpace(text))); err == nil && len(raw) == ed25519.SeedSize {
+	text = bytes.Join(bytes.Fields(text), []byte(" ")) // whatever kind of space it was pasted with
+	if raw, err := hex.DecodeString(string(text)); err == nil && len(raw) == ed25519.SeedSize {
 		return hexKey, raw, nil
 	}
 	blocks := pemBlock.FindAllSubmatch(text, 2)
@@ -131,8 +132,8 @@ func decodeKey(text []byte) (kind string, der []byte, err error) {
 	if len(blocks) > 1 {
 		return "", nil, fault.WithHint(errors.New("holds more than one key"), "keep the one that is meant")
 	}
-	body := strings.NewReplacer(`\n`, "", `\r`, "").Replace(string(blocks[0][2]))
-	der, err = base64.StdEncoding.DecodeString(strings.Join(strings.Fields(body), ""))
+	body := strings.NewReplacer(`\n`, "", `\r`, "", " ", "").Replace(string(blocks[0][2]))
+	der, err = base64.StdEncoding.DecodeString(body)
 	if err != nil {
 		return "", nil, errors.New("the key is damaged: its PEM body is not base64")
 	}

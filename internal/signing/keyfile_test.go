@@ -31,6 +31,7 @@ func TestKeysAsPeopleSaveThem(t *testing.T) {
 	forms := map[string][2]string{
 		"hex":             {hex.EncodeToString(seededKey(0xab).Seed()), hex.EncodeToString(seededKey(0xab)[32:])},
 		"hex in capitals": {strings.Repeat("AB", 32) + "\r\n", " " + strings.ToUpper(hex.EncodeToString(seededKey(0xab)[32:]))},
+		"from a web page": {strings.ReplaceAll(privatePEM, " ", "\u00a0"), strings.ReplaceAll(publicPEM, " ", "\u00a0")},
 		"with a comment":  {"# ours\n\n" + privatePEM, publicPEM + "\n# ours"},
 	}
 	for name, lineEnd := range map[string]string{"LF": "\n", "CRLF": "\r\n", "CR": "\r", "indented": "\n  ", "folded": " ", "escaped": `\n`, "spaced out": " \n\n"} {
