@@ -38,7 +38,6 @@ type container struct{ id, name, imageID, imageName string }
 
 type process struct {
 	name      string
-	pid       int
 	ancestors []string
 }
 
@@ -83,10 +82,6 @@ func (d *decoder) member(m pyjson.Value, e *Event, alt *alternatives) {
 		alt.action = d.string(m)
 	case "action_id":
 		alt.actionID = int(d.integer(m))
-	case "disposition":
-		e.Disposition = d.string(m)
-	case "status":
-		e.Status = d.string(m)
 	case "status_detail":
 		e.StatusDetail = d.string(m)
 	case "message":
@@ -137,7 +132,7 @@ func (d *decoder) container(v pyjson.Value) container {
 }
 
 func (d *decoder) process(v pyjson.Value) process {
-	p := process{name: d.stringAt(v, "name"), pid: d.intAt(v, "pid")}
+	p := process{name: d.stringAt(v, "name")}
 	for parent, ok := d.find(v, "parent_process"); ok; parent, ok = d.find(parent, "parent_process") {
 		if name := d.stringAt(parent, "name"); name != "" && name != "-" {
 			p.ancestors = append(p.ancestors, name)
@@ -207,7 +202,7 @@ func (alt *alternatives) settle(e *Event) error {
 	if e.Class == Process {
 		p = alt.launched
 	}
-	e.Binary, e.PID, e.Ancestors = p.name, p.pid, p.ancestors
+	e.Binary, e.Ancestors = p.name, p.ancestors
 	e.Host, e.Port = cmp.Or(e.Host, alt.urlHost), cmp.Or(e.Port, alt.urlPort)
 	return nil
 }

@@ -4,8 +4,6 @@
 // lines are parsed on up to eight cores and handed over in order, on the caller's goroutine, in constant memory.
 package ocsf
 
-import "bytes"
-
 // Class is an OCSF class_uid.
 type Class int
 
@@ -47,7 +45,7 @@ const (
 // Event is the part of one log line that signoff understands. The agent wrote some of its strings.
 //
 // The Event given to a callback is reused once that returns, and so are Raw, Text and Canonical. Its strings and
-// Ancestors stay valid; [Event.Clone] keeps the whole.
+// Ancestors stay valid.
 type Event struct {
 	File      string
 	Line      int    // counted from 1
@@ -61,8 +59,6 @@ type Event struct {
 	Time         int64 // Unix milliseconds
 	Severity     Severity
 	Action       Action
-	Disposition  string
-	Status       string
 	Message      string
 	StatusDetail string
 
@@ -75,7 +71,6 @@ type Event struct {
 
 	Binary    string   // the acting process, or for a process event the launched one
 	Ancestors []string // its parents, nearest first, without the "-" that stands for none
-	PID       int
 
 	Host     string // of the destination, else of the URL; "" if only IP is known
 	IP       string
@@ -90,11 +85,4 @@ type Event struct {
 	PolicyRevision string // "" in the event of a live reload, which gives only the hash
 
 	FindingTitle string
-}
-
-// Clone returns a copy that outlives the callback.
-func (e *Event) Clone() *Event {
-	c := *e
-	c.Raw, c.Text, c.Canonical = bytes.Clone(e.Raw), bytes.Clone(e.Text), bytes.Clone(e.Canonical)
-	return &c
 }

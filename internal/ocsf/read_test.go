@@ -74,9 +74,9 @@ func TestFields(t *testing.T) {
 	want := &Event{
 		File: "log", Line: 1, Raw: []byte(everything), Text: []byte(everything), Canonical: e.Canonical,
 		Class: HTTP, ClassName: "HTTP Activity", Activity: "Other", Time: 1790000000000, Severity: Medium, Action: Denied,
-		Disposition: "Blocked", Status: "Failure", Message: "café", StatusDetail: "why",
+		Message: "café", StatusDetail: "why",
 		UID: "e1", SandboxID: "sbx", SandboxName: "bot", ImageID: "sha256:1", ImageName: "bot:1", ProductVersion: "0.1.8",
-		Binary: "/bin/curl", Ancestors: []string{"/bin/sh"}, PID: 4,
+		Binary: "/bin/curl", Ancestors: []string{"/bin/sh"},
 		Host: "a.example", IP: "192.0.2.1", Port: 443, Method: "PUT", Path: "/x", Rule: "api", RuleType: "l7",
 		State: "loaded", PolicyHash: "9c", PolicyRevision: "2", FindingTitle: "Odd",
 	}

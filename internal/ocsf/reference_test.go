@@ -32,14 +32,8 @@ type refContainer struct {
 }
 
 type refProcess struct {
-	Name   string     `json:"name"`
-	PID    int        `json:"pid"`
-	Parent *refParent `json:"parent_process"`
-}
-
-type refParent struct {
-	Name   string     `json:"name"`
-	Parent *refParent `json:"parent_process"`
+	Name   string      `json:"name"`
+	Parent *refProcess `json:"parent_process"`
 }
 
 type refEvent struct {
@@ -51,8 +45,6 @@ type refEvent struct {
 	SeverityID   int    `json:"severity_id"`
 	Action       string `json:"action"`
 	ActionID     int    `json:"action_id"`
-	Disposition  string `json:"disposition"`
-	Status       string `json:"status"`
 	StatusDetail string `json:"status_detail"`
 	Message      string `json:"message"`
 	State        string `json:"state"`
@@ -138,13 +130,13 @@ func referenceEvent(text []byte) (*Event, error) {
 	e := &Event{
 		Raw: raw, Text: text, Canonical: canonical,
 		Class: *r.Class, ClassName: r.ClassName, Activity: r.Activity, Time: *r.Time,
-		Severity: Severity(severity), Action: Action(action), Disposition: r.Disposition,
-		Status: r.Status, Message: r.Message, StatusDetail: r.StatusDetail,
+		Severity: Severity(severity), Action: Action(action),
+		Message: r.Message, StatusDetail: r.StatusDetail,
 		UID: r.Metadata.UID, ProductVersion: r.Metadata.Product.Version,
 		SandboxID: cmp.Or(top.UID, device.UID, r.unmapped("sandbox_id")), SandboxName: cmp.Or(top.Name, device.Name),
 		ImageID: cmp.Or(top.Image.UID, device.Image.UID), ImageName: cmp.Or(top.Image.Name, device.Image.Name),
-		Binary: process.Name, PID: process.PID,
-		Host: cmp.Or(r.Destination.Domain, r.Destination.Hostname, url.Hostname), IP: r.Destination.IP,
+		Binary: process.Name,
+		Host:   cmp.Or(r.Destination.Domain, r.Destination.Hostname, url.Hostname), IP: r.Destination.IP,
 		Port: cmp.Or(r.Destination.Port, url.Port), Method: r.Request.Method, Path: url.Path,
 		Rule: r.Rule.Name, RuleType: r.Rule.Type, State: r.State, PolicyHash: r.unmapped("policy_hash"),
 		PolicyRevision: cmp.Or(r.unmapped("version"), strings.TrimPrefix(r.unmapped("policy_version"), "v")),
@@ -190,7 +182,9 @@ func referenceRead(log []byte) (o outcome) {
 func (o *outcome) handler() Handler {
 	return Handler{
 		Event: func(e *Event) error {
-			o.events, o.text = append(o.events, e.Clone()), append(o.text, e.Text...)
+			c := *e
+			c.Raw, c.Text, c.Canonical = bytes.Clone(e.Raw), bytes.Clone(e.Text), bytes.Clone(e.Canonical)
+			o.events, o.text = append(o.events, &c), append(o.text, e.Text...)
 			return nil
 		},
 		BadLine: func(e *LineError) error { o.bad = append(o.bad, e.Line); return nil },

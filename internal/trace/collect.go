@@ -20,9 +20,8 @@ const bufferSize = 256 << 10
 // CollectOptions says which logs to reduce, and to what.
 type CollectOptions struct {
 	Sources []ocsf.Source
-	Sandbox string                  // id or name; may be "" if the logs are of one sandbox
-	Keep    string                  // the file to create; after an error it is incomplete
-	OnEvent func(*ocsf.Event) error // optional; gets each kept event
+	Sandbox string // id or name; may be "" if the logs are of one sandbox
+	Keep    string // the file to create; after an error it is incomplete
 }
 
 // Collection is a kept log whose transcript can be hashed. Close it.
@@ -63,10 +62,7 @@ func (c *Collection) fill(opts CollectOptions, kept io.Writer) error {
 				return err
 			}
 			c.add(e)
-			if err := lines.write(e.Text); err != nil || opts.OnEvent == nil {
-				return err
-			}
-			return opts.OnEvent(e)
+			return lines.write(e.Text)
 		},
 	})
 	if err != nil {

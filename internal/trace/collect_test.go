@@ -25,7 +25,7 @@ func collect(t *testing.T, sandbox string, logs ...string) (*Collection, string,
 	t.Helper()
 	dir, seen := t.TempDir(), 0
 	count := func(*ocsf.Event) error { seen++; return nil }
-	opts := CollectOptions{Sandbox: sandbox, Keep: filepath.Join(dir, "ocsf.jsonl"), OnEvent: count}
+	opts := CollectOptions{Sandbox: sandbox, Keep: filepath.Join(dir, "ocsf.jsonl")}
 	for _, log := range logs {
 		opts.Sources = append(opts.Sources, ocsf.Source{Name: "log", Reader: strings.NewReader(log)})
 	}
@@ -43,7 +43,7 @@ func collect(t *testing.T, sandbox string, logs ...string) (*Collection, string,
 	kept := read(t, opts.Keep)
 	claimed := Transcript{c.SandboxID, digest.FromBytes(kept), "sha256:b", c.First, c.Last, nil}
 	again, err := Rehash(t.Context(), "kept", bytes.NewReader(kept), claimed, count)
-	if err != nil || *again != (Rehashed{Log: c.Log, TranscriptHash: hash}) || seen != 2*c.Events {
+	if err != nil || *again != (Rehashed{Log: c.Log, TranscriptHash: hash}) || seen != c.Events {
 		t.Errorf("collected %+v, rehashed %+v, %v, in %d callbacks", c.Log, again, err, seen)
 	}
 	return c, string(kept), nil
