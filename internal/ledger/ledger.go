@@ -5,6 +5,7 @@
 package ledger
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -49,7 +50,7 @@ type querier interface {
 }
 
 // connectionString matches what is meant for some database server, and so may hold a password.
-var connectionString = regexp.MustCompile(`(?i)://|^\W*postgres(ql)?:|:.*@|(^|[\s;])(host|dbname|user|password)\s*=`)
+var connectionString = regexp.MustCompile(`(?i)://|^\W*postgres(ql)?:|^[^/\\]+:[^\\].*@|(^|[\s;])(host|dbname|user|password)\s*=`)
 
 // IsURL reports whether location names a server and not a file. Such a location must not be printed.
 func IsURL(location string) bool { return connectionString.MatchString(location) }
@@ -109,26 +110,35 @@ func (l *Ledger) describe(err error) error {
 
 // write runs change in a transaction that has the ledger to itself.
 func (l *Ledger) write(ctx context.Context, change func(*sql.Tx) error) error {
-	tx, err := l.db.BeginTx(ctx, &sql.TxOptions{Isolation: sql.LevelReadCommitted})
-	if err != nil {
-		return err
-	}
-	defer tx.Rollback() //nolint:errcheck // after a commit there is nothing to undo, and before one err says more
-	if err := l.store.lock(ctx, tx); err != nil {
-		return err
-	}
-	if err := change(tx); err != nil {
-		return err
-	}
-	return tx.Commit()
+	return l.transact(ctx, sql.TxOptions{Isolation: sql.LevelReadCommitted}, func(tx *sql.Tx) error {
+		if err := l.store.lock(ctx, tx); err != nil {
+			return err
+		}
+		return change(tx)
+	})
 }
 
 // read runs look on the ledger as it stands at one moment, while imports go on.
 func (l *Ledger) read(ctx context.Context, look func(*sql.Tx) error) error {
-	tx, err := l.db.BeginTx(ctx, &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true})
+	return l.transact(ctx, sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true}, look)
+}
+
+func (l *Ledger) transact(ctx context.Context, options sql.TxOptions, do func(*sql.Tx) error) error {
+	conn, err := l.db.Conn(ctx)
 	if err != nil {
 		return err
 	}
-	defer tx.Rollback() //nolint:errcheck // nothing was changed
-	return look(tx)
+	defer conn.Close() // waits for the rollback that an interruption starts, so that SQLite can fold its log in
+	tx, err := conn.BeginTx(ctx, &options)
+	if err != nil {
+		return err
+	}
+	if err = do(tx); err == nil {
+		err = tx.Commit()
+	}
+	if err != nil {
+		_ = tx.Rollback()             // err says more
+		return cmp.Or(ctx.Err(), err) // an interruption surfaces as all manner of errors
+	}
+	return nil
 }

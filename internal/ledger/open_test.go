@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/signoff-ci/signoff/internal/fault"
@@ -29,6 +30,23 @@ func TestALedgerIsOneFile(t *testing.T) {
 	p.verify()
 	if files, _ := os.ReadDir(filepath.Dir(p.location)); len(files) != 1 || files[0].Name() != filepath.Base(p.location) {
 		t.Errorf("files = %v", files)
+	}
+}
+
+func TestAnArchiveCanBeRead(t *testing.T) {
+	dir, err := os.MkdirTemp("", "signoff-archive-") // no other user can enter the test's own folder
+	must(t, err)
+	defer os.RemoveAll(dir)
+	p := place{t, filepath.Join(dir, "ledger.db")}
+	p.fill()
+	must(t, errors.Join(os.Chmod(p.location, 0o444), os.Chmod(dir, 0o555)))
+	defer func() { must(t, os.Chmod(dir, 0o755)) }()
+	if os.Geteuid() == 0 { // whom permissions do not bind
+		must(t, syscall.Seteuid(int(account(t, "nobody").Uid)))
+		defer func() { must(t, syscall.Seteuid(0)) }()
+	}
+	if got := p.verify(); got.Records != 6 {
+		t.Errorf("%+v", got)
 	}
 }
 
@@ -89,6 +107,14 @@ func TestRunnersNeedNoRightToChangeRows(t *testing.T) {
 	runner := place{t, server.url(schema, "p%40ss%2Fw") + "&search_path=" + schema}
 	runner.imports(1, 1, of(ledger.Run{Evidence: "e-2"}, events(5, 7)))
 	runner.verify()
+}
+
+func TestPathsAreNotTakenForURLs(t *testing.T) {
+	for _, path := range []string{"postgres.db", "/jobs/10:00/workspace@2/ledger.db", `C:\workspace@2\ledger.db`, "/data/host=a/ledger.db"} {
+		if ledger.IsURL(path) {
+			t.Error(path)
+		}
+	}
 }
 
 func TestThePasswordIsNeverShown(t *testing.T) {

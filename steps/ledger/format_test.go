@@ -48,7 +48,7 @@ func FuzzCSV(f *testing.F) {
 			t.Fatalf("%v: %q", err, &out)
 		}
 		for _, cell := range append(rows[1], strings.Split(out.String(), ";")...) {
-			if cell = strings.TrimLeft(cell, ` "`); cell != "" && strings.Contains("=+-@\t\r", cell[:1]) {
+			if strings.IndexAny(strings.TrimLeft(cell, ` "`), "=+-@\t\r") == 0 {
 				t.Errorf("a formula: %q", cell)
 			}
 		}

@@ -13,7 +13,6 @@ import (
 	"github.com/signoff-ci/signoff/internal/bridge"
 	"github.com/signoff-ci/signoff/internal/browsertest"
 	"github.com/signoff-ci/signoff/internal/ocsf/ocsftest"
-	"github.com/signoff-ci/signoff/internal/policy"
 	"github.com/signoff-ci/signoff/internal/testenv"
 )
 
@@ -89,7 +88,7 @@ func TestPage(t *testing.T) {
 
 	t.Run("exports as the command does", func(t *testing.T) {
 		edited := strings.ReplaceAll(sample, "wiki.example.com", "edited.example.com")
-		want, err := bridge.Read("policy", []byte(edited), policy.Authored)
+		want, err := bridge.Export("policy", []byte(edited))
 		if err != nil || len(want.Notes) == 0 {
 			t.Fatalf("the sample must be valid and have a note: %v", err)
 		}

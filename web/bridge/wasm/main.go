@@ -16,7 +16,6 @@ import (
 	"github.com/signoff-ci/signoff/internal/fault"
 	"github.com/signoff-ci/signoff/internal/ledger/record"
 	"github.com/signoff-ci/signoff/internal/ocsf"
-	"github.com/signoff-ci/signoff/internal/policy"
 )
 
 func main() {
@@ -49,7 +48,7 @@ type exported struct {
 }
 
 func exportPolicy(text string) (*exported, error) {
-	document, err := bridge.Read("policy", []byte(text), policy.Authored)
+	document, err := bridge.Export("policy", []byte(text))
 	if err != nil {
 		return nil, err
 	}
