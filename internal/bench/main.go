@@ -1,0 +1,106 @@
+//go:build linux
+
+// Command bench times the signoff binary beside the Python reference packages and openssl, and prints the tables of
+// docs/performance.md. Run it from the top of the repository:
+//
+//	. .ci/tools.sh && go run ./internal/bench
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"os/signal"
+	"path/filepath"
+	"runtime"
+	"syscall"
+
+	"github.com/spf13/pflag"
+)
+
+type options struct {
+	events, large int
+	runs          int
+	cold          bool
+}
+
+func main() {
+	var o options
+	pflag.IntVar(&o.events, "events", 200_000, "events in the log that the adapter reads too; it needs 12 kB of memory for each")
+	pflag.IntVar(&o.large, "large", 2_000_000, "events in a log for signoff alone, which needs 3.5 kB of disk for each; 0 skips it")
+	pflag.IntVar(&o.runs, "runs", 3, "runs of each command on a log; the small run gets five times as many")
+	pflag.BoolVar(&o.cold, "cold", true, "build with an empty build cache, and time that")
+	pflag.Parse()
+
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := run(ctx, o)
+	if stop(); err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+// bench is one run of the comparison.
+type bench struct {
+	options
+	signoff, python, manifest string // programs
+	dir                       string // the demo's folder, where every timed command runs
+}
+
+func run(ctx context.Context, o options) error {
+	if o.events < 1 || o.runs < 1 {
+		return fmt.Errorf("--events %d and --runs %d must be at least 1", o.events, o.runs)
+	}
+	manifest, err := exec.LookPath("manifest")
+	if err != nil {
+		return fmt.Errorf("%w; run install_tools from .ci/tools.sh", err)
+	}
+	scratch, err := os.MkdirTemp("", "signoff-bench-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(scratch)
+	b := bench{
+		options: o, signoff: filepath.Join(scratch, "signoff"), manifest: manifest,
+		python: filepath.Join(filepath.Dir(manifest), "python"), dir: filepath.Join(scratch, "demo"),
+	}
+	fmt.Printf("%s, %s/%s, %d cores\n", runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
+	if err := b.build(ctx, filepath.Join(scratch, "cache")); err != nil {
+		return err
+	}
+	if _, err := measure(ctx, scratch, b.signoff, "demo", "--dir", b.dir); err != nil {
+		return err
+	}
+	if err := b.smallRun(ctx); err != nil {
+		return err
+	}
+	if err := b.longRun(ctx, o.events, true); err != nil || o.large == 0 {
+		return err
+	}
+	return b.longRun(ctx, o.large, false)
+}
+
+// build makes the binary as a release does.
+func (b bench) build(ctx context.Context, emptyCache string) error {
+	if _, err := measure(ctx, "", "go", "list", "-deps", "./cmd/action"); err != nil { // downloads are not timed
+		return err
+	}
+	command := []string{"env", "CGO_ENABLED=0"}
+	if b.cold {
+		command = append(command, "GOCACHE="+emptyCache)
+	}
+	built, err := measure(ctx, "", append(command, "go", "build", "-trimpath", "-ldflags=-s -w", "-o", b.signoff, "./cmd/action")...)
+	if err != nil {
+		return err
+	}
+	binary, err := os.Stat(b.signoff)
+	if err != nil {
+		return err
+	}
+	fmt.Printf("\nBinary: %.1f MB\n", float64(binary.Size())/1e6)
+	if b.cold {
+		fmt.Printf("Cold build: %.0f s (%.0f s of CPU)\n", built.wall.Seconds(), built.cpu.Seconds())
+	}
+	return nil
+}

@@ -1,0 +1,87 @@
+//go:build linux
+
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os/exec"
+	"slices"
+	"syscall"
+	"time"
+)
+
+// cost is what a whole process took.
+type cost struct {
+	wall, cpu time.Duration
+	peakKiB   int64
+}
+
+// measure runs a command, which must succeed.
+func measure(ctx context.Context, dir string, command ...string) (cost, error) {
+	cmd := exec.CommandContext(ctx, command[0], command[1:]...)
+	cmd.Dir = dir
+	start := time.Now()
+	out, err := cmd.CombinedOutput()
+	wall := time.Since(start)
+	if err != nil {
+		return cost{}, fmt.Errorf("%s: %w\n%s", cmd, err, out)
+	}
+	state := cmd.ProcessState
+	return cost{wall, state.UserTime() + state.SystemTime(), state.SysUsage().(*syscall.Rusage).Maxrss}, nil
+}
+
+// row is one command and its runs.
+type row struct {
+	name  string
+	costs []cost
+}
+
+// typical returns the run of median wall time, with the highest peak of any.
+func (r *row) typical() cost {
+	c := slices.SortedFunc(slices.Values(r.costs), func(a, b cost) int { return cmp.Compare(a.wall, b.wall) })[len(r.costs)/2]
+	for _, other := range r.costs {
+		c.peakKiB = max(c.peakKiB, other.peakKiB)
+	}
+	return c
+}
+
+// table gathers commands that take turns, so that a slow minute of the machine falls on them all.
+type table struct {
+	dir  string
+	rows []*row
+	err  error // the first; nothing runs after it
+}
+
+func (t *table) row(name string) *row {
+	if i := slices.IndexFunc(t.rows, func(r *row) bool { return r.name == name }); i >= 0 {
+		return t.rows[i]
+	}
+	t.rows = append(t.rows, &row{name: name})
+	return t.rows[len(t.rows)-1]
+}
+
+func (t *table) time(ctx context.Context, name string, command ...string) {
+	if t.err == nil {
+		var c cost
+		c, t.err = measure(ctx, t.dir, command...)
+		r := t.row(name)
+		r.costs = append(r.costs, c)
+	}
+}
+
+// print writes the table as Markdown, with each command's speed as a multiple of the baseline row's.
+func (t *table) print(title, baseline string) error {
+	if t.err != nil {
+		return t.err
+	}
+	fmt.Printf("\n| %s | Wall | CPU | Peak memory | Speed |\n|---|--:|--:|--:|--:|\n", title)
+	base := t.row(baseline).typical().wall.Seconds()
+	for _, r := range t.rows {
+		c := r.typical()
+		fmt.Printf("| %s | %.3f s | %.3f s | %d MiB | %.2f× |\n",
+			r.name, c.wall.Seconds(), c.cpu.Seconds(), c.peakKiB>>10, base/c.wall.Seconds())
+	}
+	return nil
+}
