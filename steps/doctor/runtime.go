@@ -39,6 +39,8 @@ func (e *exam) checkImage(ctx context.Context) check.Result {
 		return check.Skipf(id, "not checked, because of --remote: the gateway may or may not be able to pull it")
 	case reference == "":
 		return check.Skipf(id, "no image is named; give --image")
+	case e.engine == nil && toBeBuilt:
+		return check.Skipf(id, "%s is yet to be built by signoff image", reference)
 	case e.engine == nil:
 		return check.Failf(id, "there is no runtime to look for %s in", reference).WithHint("start docker, then: docker pull %s", shellescape.Quote(reference))
 	}

@@ -18,7 +18,7 @@ const endpoint = "https://127.0.0.1:17670"
 func (v *invocation) version() error { return v.sayf("openshell %s", v.Version) }
 
 func (v *invocation) status() error {
-	if _, err := v.parseJSON(0, 0); err != nil {
+	if err := v.parseJSON(); err != nil {
 		return err
 	}
 	if v.Status == "not_configured" {
@@ -151,7 +151,7 @@ func (v *invocation) profile(store bool) error {
 
 func (v *invocation) providerList() error {
 	token := v.String("page-token", "0", "")
-	if _, err := v.parseJSON(0, 0); err != nil {
+	if err := v.parseJSON(); err != nil {
 		return err
 	}
 	names := slices.Sorted(maps.Keys(v.Providers))

@@ -146,14 +146,14 @@ func (v *invocation) parse(least, most int) (operands, command []string, err err
 	return operands, command, nil
 }
 
-// parseJSON is parse for a command of which only the JSON output is played.
-func (v *invocation) parseJSON(least, most int) ([]string, error) {
+// parseJSON is parse for a command with no operands, of which only the JSON output is played.
+func (v *invocation) parseJSON() error {
 	format := v.StringP("output", "o", "table", "")
-	operands, _, err := v.parse(least, most)
+	_, _, err := v.parse(0, 0)
 	if err == nil && *format != "json" {
 		err = usagef("the stand-in prints only -o json here")
 	}
-	return operands, err
+	return err
 }
 
 type object = map[string]any
