@@ -3,6 +3,7 @@ package bridge
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -89,9 +90,9 @@ func (n *network) settle(p *policy.Policy) ([]policy.Change, error) {
 		if len(changes.Widenings) == 0 {
 			return changes.Narrowings, nil
 		}
-		tried := map[[2]*rule]bool{}
+		tried, servers := map[[2]*rule]bool{}, maps.Clone(n.servers)
 		for _, leak := range changes.Widenings {
-			pair := [2]*rule{byID(n.allows, leak.Rule), byID(n.denies, leak.Blocker)}
+			pair := [2]*rule{cmp.Or(servers[leak.Rule], byID(n.allows, leak.Rule)), byID(n.denies, leak.Blocker)}
 			if !tried[pair] && (pair[0] == nil || pair[1] == nil || !n.narrow(pair[0], pair[1])) {
 				return nil, fault.Refusef("%s: OpenShell cannot express this source: %s would get through", leak.Place, leak.Request)
 			}

@@ -2,6 +2,7 @@ package bridge
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -18,13 +19,15 @@ type network struct {
 	allows, denies []*rule
 	rules          map[string]*policy.Rule
 	guards         map[string]bool
+	servers        map[string]*rule // by key, the allow that each MCP guard serves
 	attempts       map[[2]*rule]int // by allow and deny
 	matchers       int
 	notes          map[*rule][]string
 }
 
 func newNetwork(rules []*rule) *network {
-	n := &network{rules: map[string]*policy.Rule{}, guards: map[string]bool{}, attempts: map[[2]*rule]int{}, notes: map[*rule][]string{}}
+	n := &network{rules: map[string]*policy.Rule{}, guards: map[string]bool{}, servers: map[string]*rule{},
+		attempts: map[[2]*rule]int{}, notes: map[*rule][]string{}}
 	for _, r := range rules {
 		if r.effect == allow {
 			n.allows = append(n.allows, r)
@@ -107,12 +110,8 @@ func (n *network) placeExactly(a, d *rule) {
 	switch {
 	case policy.HostWithin(a.host, d.host) && len(sharedPorts(a, d)) == len(a.ports) && len(within(a.binaries, d.binaries)) == len(a.binaries):
 		n.denyOn(a, d.matchers())
-	case a.tools == nil:
-		n.guard(a, d, d.binaries, nil)
-	default: // an MCP endpoint opens the server's event stream, so a guard must list no binary that the allow does not
-		if shared := appendNew(within(a.binaries, d.binaries), within(d.binaries, a.binaries)...); len(shared) > 0 {
-			n.guard(a, d, shared, a.paths)
-		}
+	default:
+		n.guard(a, d, a.selectors())
 	}
 }
 
@@ -129,16 +128,23 @@ func (n *network) denyOn(a *rule, matchers []policy.Matcher) {
 
 // guard writes a deny that covers only some of an allow's hosts, ports or binaries as a rule of its own. OpenShell
 // takes no endpoint without an allow, so it allows one thing that it also denies.
-func (n *network) guard(a, d *rule, binaries, selectors []string) {
-	g := &rule{Place: d.Place, host: a.host, ports: sharedPorts(a, d), binaries: binaries, tools: d.tools}
+func (n *network) guard(a, d *rule, selectors []string) {
+	g := &rule{Place: d.Place, host: a.host, ports: sharedPorts(a, d), binaries: d.binaries, tools: d.tools}
 	if d.host != "" && policy.HostWithin(d.host, a.host) {
 		g.host = d.host
 	}
-	if binaries == nil {
+	// A binary that the allow does not list may gain a connection only to a host that the deny names, and never an
+	// MCP endpoint, which opens the server's event stream.
+	if d.binaries == nil {
 		g.binaries = a.binaries
+	} else if d.tools != nil || !policy.HostWithin(g.host, d.host) {
+		g.binaries = appendNew(within(a.binaries, d.binaries), within(d.binaries, a.binaries)...)
 	}
 	identity := fmt.Sprintf("%q %q %v %q %q", d.id, g.host, g.ports, g.binaries, selectors)
-	if n.guards[identity] {
+	if d.tools != nil {
+		identity += a.id
+	}
+	if n.guards[identity] || len(g.binaries) == 0 {
 		return
 	}
 	n.guards[identity] = true
@@ -149,7 +155,9 @@ func (n *network) guard(a, d *rule, binaries, selectors []string) {
 	for i := 2; n.rules[key] != nil || slices.ContainsFunc(n.allows, func(r *rule) bool { return r.id == key }); i++ {
 		key = fmt.Sprintf("%s-%d", d.id, i)
 	}
-	n.rules[key] = g.asRule(endpoints)
+	if n.rules[key] = g.asRule(endpoints); d.tools != nil {
+		n.servers[key] = a
+	}
 	n.notef(d, "OpenShell has no deny for a connection, or without an allow. Rule %s allows no request and carries the deny; it lets %s open an inspected connection to %s",
 		key, strings.Join(g.binaries, ", "), endpoints[0].Destination())
 }
@@ -159,8 +167,7 @@ func (n *network) narrow(a, d *rule) bool {
 	pair := [2]*rule{a, d}
 	n.attempts[pair]++
 	switch first := n.attempts[pair] == 1; {
-	case n.rules[a.id] == nil:
-		return first
+	case n.rules[a.id] == nil: // left out a moment ago
 	case first && (a.tools == nil) == (d.tools == nil):
 		n.denyOn(a, d.matchers())
 		n.notef(a, "narrowed: OpenShell cannot keep %s to its own binaries and paths, so it binds all of this rule", d.id)
@@ -172,11 +179,12 @@ func (n *network) narrow(a, d *rule) bool {
 		n.denyOn(a, posts.matchers())
 		n.notef(a, "narrowed: a REST endpoint cannot see the tools that %s denies, so POST is denied", d.id)
 	case first && a.paths != nil:
-		n.guard(a, d, d.binaries, nil)
+		n.guard(a, d, nil)
 	case first && d.paths != nil:
-		n.guard(a, d, d.binaries, d.paths)
+		n.guard(a, d, d.paths)
 	case a.tools != nil:
-		delete(n.rules, a.id)
+		maps.DeleteFunc(n.rules, func(key string, _ *policy.Rule) bool { return key == a.id || n.servers[key] == a })
+		maps.DeleteFunc(n.servers, func(_ string, served *rule) bool { return served == a })
 		n.notef(a, "left out: an MCP endpoint with no path cannot carry the deny of methods in %s; give this rule paths", d.id)
 	default:
 		return false

@@ -79,6 +79,11 @@ func (r Reach) ByRule() []Reach {
 	return rules
 }
 
+// Audits reports whether any of the endpoints lets through what its rules refuse.
+func (r Reach) Audits() bool {
+	return slices.ContainsFunc(r, func(t *target) bool { return t.audits() })
+}
+
 // Rule returns the key of the first rule.
 func (r Reach) Rule() string { return r[0].rule }
 

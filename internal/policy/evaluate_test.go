@@ -1,42 +1,12 @@
 package policy_test
 
 import (
-	"net/url"
-	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/signoff-ci/signoff/internal/policy"
 	"github.com/signoff-ci/signoff/internal/policy/policytest"
 )
-
-// request reads "BINARY[<PARENT] METHOD [HOST:PORT]/PATH[?QUERY] [tool=T | call=M | TYPE{FIELD,FIELD} | id=PERSISTED]".
-func request(text string) policy.Request {
-	words := append(strings.Fields(text), "")
-	chain := strings.Split(words[0], "<")
-	r := policy.Request{Binary: chain[0], Ancestors: chain[1:], Method: words[1], Host: "api.a.com", Port: 443}
-	slash := strings.Index(words[2], "/")
-	if host, port, ok := strings.Cut(words[2][:slash], ":"); ok {
-		r.Host = host
-		r.Port, _ = strconv.Atoi(port)
-	}
-	path, query, _ := strings.Cut(words[2][slash:], "?")
-	r.Path = path
-	r.Query, _ = url.ParseQuery(query)
-	kind, value, _ := strings.Cut(strings.Replace(strings.TrimSuffix(words[3], "}"), "{", "=", 1), "=")
-	switch kind {
-	case "":
-	case "tool":
-		r.Call = &policy.Call{Method: policy.ToolCall, Tool: value}
-	case "call":
-		r.Call = &policy.Call{Method: value}
-	case "id":
-		r.Persisted = value
-	default:
-		r.Operation = &policy.Operation{Type: kind, Fields: strings.Split(value, ",")}
-	}
-	return r
-}
 
 func TestDecide(t *testing.T) {
 	type outcomes map[policy.Outcome][]string
@@ -95,7 +65,7 @@ func TestDecide(t *testing.T) {
 		evaluator := policy.NewEvaluator(policytest.Parse(t, rules(c.rules...)))
 		for want, requests := range c.want {
 			for _, text := range requests {
-				if d := evaluator.Decide(request(text)); d.Outcome != want || d.Why() == "" {
+				if d := evaluator.Decide(policytest.Request(text)); d.Outcome != want || d.Why() == "" {
 					t.Errorf("%s: %s is %s (%s), want %s", name, text, d.Outcome, d.Why(), want)
 				}
 			}

@@ -57,14 +57,12 @@ func (a *action) try(reach policy.Reach, hopeful bool) verdict {
 // judge decides an action that one of callers took. known is the endpoints that are sure to match its process.
 func (s *scope) judge(a *action, callers []policy.Reach, known policy.Reach) verdict {
 	v := s.bestCase(a, callers, known)
-	if a.audited && !v.refused && !v.gaveUp() && (v.lacks != "" || isAudit(v.decision.Route)) {
+	if a.audited && !v.refused && !v.gaveUp() && (v.lacks != "" || s.reach.Audits()) {
 		// OpenShell saw the query, the body and the ancestors that the log lacks, and said no.
 		v.lacks, v.refused = "", true
 	}
 	return v
 }
-
-func isAudit(route *policy.Endpoint) bool { return route != nil && route.Enforcement != policy.Enforce }
 
 func (s *scope) bestCase(a *action, callers []policy.Reach, known policy.Reach) verdict {
 	for _, hopeful := range []bool{false, true} {

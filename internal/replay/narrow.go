@@ -61,6 +61,9 @@ func (n *narrower) add(a *action) bool {
 		known = n.connect(site, first)
 		callers = []policy.Reach{known}
 	}
+	if a.audited && site.reach.Audits() {
+		return false
+	}
 	granted := false
 	for _, reach := range callers {
 		granted = n.grant(a, reach, at, n.sites[at] != nil) || granted
@@ -108,7 +111,7 @@ func (n *narrower) keepBinaries(rule string) {
 // grant notes the endpoints and allows by which reach lets an action through, if it does. An inspected connection
 // that is remembered can wait: its requests show which endpoint it needs.
 func (n *narrower) grant(a *action, reach policy.Reach, at address, remembered bool) bool {
-	if v := a.try(reach, true); !v.allowed() || a.audited && isAudit(v.decision.Route) {
+	if !a.try(reach, true).allowed() {
 		return false
 	}
 	for i := range a.parts {

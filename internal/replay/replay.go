@@ -165,7 +165,7 @@ func (r *Replayer) addAnonymous(d *destination, a *action, line int) {
 		return
 	}
 	v := d.judge(a, d.callers, nil)
-	mayChange := v.lacks != "" || v.refused && a.audited && d.bestCase(a, nil, nil).allowed() && !isAudit(v.decision.Route)
+	mayChange := v.lacks != "" || v.refused && a.audited && !d.reach.Audits() && d.bestCase(a, nil, nil).allowed()
 	if !mayChange || len(r.pending) >= maxPending || a.size > maxKeySize || a.unsplit != "" {
 		r.record(d, a, v, line)
 		return

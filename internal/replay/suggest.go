@@ -57,7 +57,7 @@ type attemptKey struct {
 type site struct {
 	address
 	binaries  map[string]map[string]bool // by the rule that the log names
-	inspected bool
+	inspected map[string]bool            // by binary
 	traffic   map[sender]*traffic
 }
 
@@ -107,6 +107,8 @@ func (s *Suggester) Add(e *ocsf.Event) error {
 		s.refuse(first, "no rule can name its binary, host and port exactly", e.Line)
 	case a.kind == request && (a.vague || malformed != nil || !methodName.MatchString(first.Method)) && e.RuleType != "":
 		s.refuse(first, "no rule can name its method and path", e.Line)
+	case first.Persisted != "":
+		s.refuse(first, "the log does not say which operation a persisted query is", e.Line)
 	default:
 		s.record(a, e)
 	}
@@ -144,7 +146,7 @@ func (s *Suggester) record(a *action, e *ocsf.Event) {
 	first := &a.parts[0]
 	at := address{first.Host, first.Port}
 	if s.sites[at] == nil {
-		s.sites[at] = &site{address: at, binaries: map[string]map[string]bool{}, traffic: map[sender]*traffic{}}
+		s.sites[at] = &site{address: at, binaries: map[string]map[string]bool{}, inspected: map[string]bool{}, traffic: map[sender]*traffic{}}
 	}
 	site := s.sites[at]
 	from := sender{rule: e.Rule}
@@ -158,7 +160,9 @@ func (s *Suggester) record(a *action, e *ocsf.Event) {
 	if a.audited {
 		s.audited++
 	}
-	site.inspected = site.inspected || strings.HasPrefix(e.Message, "CONNECT_L7")
+	if strings.HasPrefix(e.Message, "CONNECT_L7") {
+		site.inspected[first.Binary] = true
+	}
 	if _, malformed := policy.CanonicalPath(first.Path); a.kind == request && !a.vague && malformed == nil && methodName.MatchString(first.Method) {
 		if site.traffic[from] == nil {
 			site.traffic[from] = &traffic{paths: map[string]*pathTree{}, bodies: map[body]bool{}}
@@ -191,10 +195,10 @@ func (t *traffic) add(r *policy.Request, ruleType string) {
 			b.protocol = policy.WebSocket
 		}
 	case r.Persisted != "":
-		b.protocol = policy.GraphQL
-	case r.Call != nil:
+		return
+	case r.Call != nil && method == "POST":
 		b.method, b.tool = r.Call.Method, r.Call.Tool
-	case !r.BodyUnknown: // the stream of the server's messages
+	case !r.BodyUnknown && r.Call == nil && b.protocol == policy.MCP: // the stream of the server's messages
 	case method == policy.WebSocketText || ruleType == "l7-websocket":
 		b.protocol, b.method = policy.WebSocket, method
 	default:

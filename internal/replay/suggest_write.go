@@ -50,8 +50,10 @@ func (w *writer) writeSite(s *site) {
 	if len(binaries) == 0 {
 		w.notef("requests went to %s, but no connection in the logs names their binary, so they are not granted", s.address)
 	}
+	var all []*policy.Endpoint
 	for _, binary := range sortedKeys(binaries) {
 		endpoints := w.endpoints(s, binary)
+		all = append(all, endpoints...)
 		name := binary[strings.LastIndexByte(binary, '/')+1:]
 		preferred := strings.Trim(notInKey.ReplaceAllString(strings.ToLower(name+"_"+s.host), "_"), "_")
 		key := preferred
@@ -60,16 +62,13 @@ func (w *writer) writeSite(s *site) {
 		}
 		w.policy.Rules[key] = &policy.Rule{Endpoints: endpoints, Binaries: []policy.Binary{{Path: binary}}}
 	}
-	// Endpoints for one destination must agree on this, whatever their binaries.
-	here := func(e *policy.Endpoint) bool { return e.Host == s.host && int(e.Port) == s.port && e.Inspected() }
+	// Endpoints with one destination and path must agree on this, whatever their binaries.
 	encoded := map[string]bool{}
-	for range 2 {
-		for _, e := range w.policy.Endpoints() {
-			if here(e) {
-				encoded[e.Path] = encoded[e.Path] || e.AllowEncodedSlash
-				e.AllowEncodedSlash = encoded[e.Path]
-			}
-		}
+	for _, e := range all {
+		encoded[e.Path] = encoded[e.Path] || e.AllowEncodedSlash
+	}
+	for _, e := range all {
+		e.AllowEncodedSlash = encoded[e.Path] && e.Inspected()
 	}
 }
 
@@ -106,8 +105,8 @@ func (w *writer) endpoints(s *site, binary string) []*policy.Endpoint {
 	}
 	for _, t := range s.sentBy(binary) {
 		for method, tree := range t.paths {
-			// A path with a route of its own is logged once more without its body, or for its upgrade.
-			for _, path := range slices.DeleteFunc(tree.patterns(), func(path string) bool { return routed[path] }) {
+			// A path with a route of its own may be logged once more without its body.
+			for _, path := range slices.DeleteFunc(tree.patterns(), func(path string) bool { return routed[path] && method == "POST" }) {
 				allow(endpoint(policy.REST, ""), policy.Matcher{Method: method, Path: path})
 			}
 			if tree.general {
@@ -115,7 +114,7 @@ func (w *writer) endpoints(s *site, binary string) []*policy.Endpoint {
 			}
 		}
 	}
-	if len(byRoute) == 0 && !s.inspected {
+	if len(byRoute) == 0 && !s.inspected[binary] {
 		w.notef("the logs show no request to %s, so it is granted uninspected; add a protocol and rules if it speaks HTTP", s.address)
 		return []*policy.Endpoint{{Host: s.host, Port: uint16(s.port)}}
 	}

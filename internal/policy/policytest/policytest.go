@@ -20,7 +20,7 @@ func Check(t *testing.T, cases int, property func(*rapid.T, Dice)) {
 	t.Helper()
 	given := map[string]bool{}
 	flag.Visit(func(f *flag.Flag) { given[f.Name] = true })
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": strconv.Itoa(cases), "rapid.nofailfile": "true"} {
+	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": strconv.Itoa(cases), "rapid.nofailfile": "true", "rapid.shrinktime": "0s"} {
 		if !given[name] {
 			if err := flag.Lookup(name).Value.Set(value); err != nil {
 				t.Fatal(err)

@@ -2,6 +2,8 @@ package policytest
 
 import (
 	"fmt"
+	"net/url"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -39,4 +41,32 @@ func Parse(t testing.TB, text string) *policy.Policy {
 		t.Fatalf("%v\n%s", err, text)
 	}
 	return p
+}
+
+// Request reads "BINARY[<PARENT] METHOD [HOST:PORT]/PATH[?QUERY] [tool=T | call=M | TYPE{FIELD,FIELD} | id=PERSISTED]".
+func Request(text string) policy.Request {
+	words := append(strings.Fields(text), "")
+	chain := strings.Split(words[0], "<")
+	r := policy.Request{Binary: chain[0], Ancestors: chain[1:], Method: words[1], Host: "api.a.com", Port: 443}
+	slash := strings.Index(words[2], "/")
+	if host, port, ok := strings.Cut(words[2][:slash], ":"); ok {
+		r.Host = host
+		r.Port, _ = strconv.Atoi(port)
+	}
+	path, query, _ := strings.Cut(words[2][slash:], "?")
+	r.Path = path
+	r.Query, _ = url.ParseQuery(query)
+	kind, value, _ := strings.Cut(strings.Replace(strings.TrimSuffix(words[3], "}"), "{", "=", 1), "=")
+	switch kind {
+	case "":
+	case "tool":
+		r.Call = &policy.Call{Method: policy.ToolCall, Tool: value}
+	case "call":
+		r.Call = &policy.Call{Method: value}
+	case "id":
+		r.Persisted = value
+	default:
+		r.Operation = &policy.Operation{Type: kind, Fields: strings.Split(value, ",")}
+	}
+	return r
 }

@@ -1,0 +1,72 @@
+package replay_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/signoff-ci/signoff/internal/policy"
+	"github.com/signoff-ci/signoff/internal/policy/policytest"
+)
+
+func TestSuggest(t *testing.T) {
+	const a = "connect /a GET /"
+	many := []string{a, "allow - GET /users/me"}
+	for i := range 3000 {
+		many = append(many, fmt.Sprintf("allow - GET /repos/r%d/issues/%d", i%60, i))
+	}
+	for name, c := range map[string]struct {
+		within, log, through, blocked []string
+		refused                       int
+	}{
+		"exact requests": {nil, []string{a, "allow - GET /x", "deny - PUT /x", "refuse /a GET b.org:443/"},
+			[]string{"/a GET /x"}, []string{"/a GET /y", "/a PUT /x", "/b GET /x", "/a GET b.org:443/"}, 2},
+		"the agent's text is no pattern": {nil, []string{a, "allow - GET /**", "allow - * /y", "connect /* GET /", "connect /a GET **.a.com:443/"},
+			[]string{"/a GET /**"}, []string{"/a GET /x", "/a PUT /y", "/b GET /**", "/a GET x.a.com:443/"}, 3},
+		"tools": {nil, []string{a, "allow - POST /mcp call=initialize", "allow - POST /mcp tool=ls", "deny - POST /mcp tool=rm"},
+			[]string{"/a POST /mcp tool=ls", "/a POST /mcp call=initialize"}, []string{"/a POST /mcp tool=rm", "/a POST /other tool=ls"}, 1},
+		"many paths": {nil, many, []string{"/a GET /repos/new/issues/1"}, []string{"/a GET /users/other", "/a GET /repos/r1/keys/1"}, 0},
+		"a narrowing": {[]string{"/a,/b host: '*.a.com', ports: [80, 443], protocol: rest, access: read-only", "/a host: b.org, port: 443"},
+			[]string{a, "allow - GET /x", "audit - PUT /x", "connect /a GET c.org:443/"},
+			[]string{"/a GET /x"}, []string{"/a GET /y", "/a PUT /x", "/b GET /x", "/a GET www.a.com:443/x", "/a GET api.a.com:80/x", "/a GET b.org:443/", "/a GET c.org:443/"}, 2},
+		"a narrowing keeps query matchers": {[]string{"/a REST, rules: [{allow: {method: '*', path: '**', query: {k: v}}}]"}, []string{a, "allow - GET /x"},
+			[]string{"/a GET /x?k=v"}, []string{"/a GET /x", "/a GET /y?k=v"}, 0},
+		"a narrowing keeps an unused rule's denies": {[]string{"/a REST, access: full", "/b REST, access: full, deny_rules: [{method: GET, path: /x}]"},
+			[]string{a, "allow - GET /x"}, []string{"/a GET /x"}, []string{"/b</a GET /x", "/b GET /y"}, 0},
+		"a narrowing of many paths": {[]string{"/a REST, rules: [{allow: {method: '*', path: '/repos/r*/**'}}]"}, many,
+			[]string{"/a GET /repos/r1/issues/1"}, []string{"/a GET /repos/other/issues/1", "/a PUT /repos/r1/issues/1"}, 1},
+	} {
+		var within *policy.Policy
+		if c.within != nil {
+			within = policytest.Parse(t, rules(c.within...))
+		}
+		s, err := suggest(within, events(c.log...))
+		if err != nil {
+			t.Fatalf("%s: %v", name, err)
+		}
+		evaluator := policy.NewEvaluator(policytest.Reparse(s.Policy))
+		for want, requests := range map[bool][]string{true: c.through, false: c.blocked} {
+			for _, text := range requests {
+				if evaluator.Decide(policytest.Request(text)).LetThrough() != want {
+					t.Errorf("%s: %s goes through: %t\n%s", name, text, !want, policytest.YAML(s.Policy))
+				}
+			}
+		}
+		if len(s.Refused) != c.refused {
+			t.Errorf("%s: not granted: %+v", name, s.Refused)
+		}
+	}
+}
+
+func TestSuggestRefusesWhatIsNoBasisForAPolicy(t *testing.T) {
+	if _, err := suggest(nil, nil); err == nil {
+		t.Error("an empty log gave a policy")
+	}
+	var log []string
+	for i := range 1001 {
+		log = append(log, fmt.Sprintf("connect /a GET h%d.org:443/", i))
+	}
+	if _, err := suggest(nil, events(log...)); err == nil || !strings.Contains(err.Error(), "more than 1000 destinations") {
+		t.Errorf("got %v", err)
+	}
+}
