@@ -1,6 +1,7 @@
 package replay_test
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -138,16 +139,18 @@ func TestASuggestionReplaysItsOwnLogsClean(t *testing.T) {
 		}
 		// Only a policy says what a persisted query is.
 		log = slices.DeleteFunc(log, func(e *ocsf.Event) bool { return strings.Contains(e.Message, "persisted=id") })
-		if s, err = suggest(nil, log); err != nil {
-			t.Log(err) // two protocols on one path, for different binaries
+		// Generated policies can give one path two protocols, which one suggestion cannot, and says so.
+		if s, err = suggest(nil, log); strings.Contains(fmt.Sprint(s, err), "two protocols") || strings.Contains(fmt.Sprint(err), "disagree on") {
 			return
+		} else if err != nil {
+			t.Fatal(err)
 		}
 		written++
 		if r := run(policytest.Reparse(s.Policy), log); r.Contradicting > 0 {
 			t.Fatalf("%s\n%q\nfrom:\n%s\nto:\n%s", text(r.Check()), s.Notes, policytest.YAML(p), policytest.YAML(s.Policy))
 		}
 	})
-	if narrowed < 270 || written < 270 {
+	if narrowed < 270 || written < 240 {
 		t.Errorf("only %d were narrowed and %d written", narrowed, written)
 	}
 }

@@ -68,6 +68,7 @@ type sender struct{ binary, rule string }
 type traffic struct {
 	paths  map[string]*pathTree // by method
 	bodies map[body]bool
+	routes map[string]string // the protocol at each path of bodies
 }
 
 // body is a request whose body or messages the log describes.
@@ -165,10 +166,10 @@ func (s *Suggester) record(a *action, e *ocsf.Event) {
 	}
 	if _, malformed := policy.CanonicalPath(first.Path); a.kind == request && !a.vague && malformed == nil && methodName.MatchString(first.Method) {
 		if site.traffic[from] == nil {
-			site.traffic[from] = &traffic{paths: map[string]*pathTree{}, bodies: map[body]bool{}}
+			site.traffic[from] = &traffic{paths: map[string]*pathTree{}, bodies: map[body]bool{}, routes: map[string]string{}}
 		}
 		for i := range a.parts {
-			site.traffic[from].add(&a.parts[i], e.RuleType)
+			site.traffic[from].add(&a.parts[i], e.RuleType, a.echo)
 		}
 		if t := site.traffic[from]; len(t.bodies)+len(t.paths) > maxCalls {
 			s.err = tooMany("methods, tools and operations at "+first.Destination(), maxCalls)
@@ -182,7 +183,7 @@ func (s *Suggester) record(a *action, e *ocsf.Event) {
 	}
 }
 
-func (t *traffic) add(r *policy.Request, ruleType string) {
+func (t *traffic) add(r *policy.Request, ruleType string, echo bool) {
 	path, _ := policy.CanonicalPath(r.Path)
 	b := body{protocol: policy.MCP, path: path}
 	if ruleType == "l7-jsonrpc" {
@@ -194,7 +195,7 @@ func (t *traffic) add(r *policy.Request, ruleType string) {
 		if method == policy.WebSocketText {
 			b.protocol = policy.WebSocket
 		}
-	case r.Persisted != "":
+	case r.Persisted != "", echo && t.routes[path] != "":
 		return
 	case r.Call != nil && method == "POST":
 		b.method, b.tool = r.Call.Method, r.Call.Tool
@@ -205,7 +206,7 @@ func (t *traffic) add(r *policy.Request, ruleType string) {
 		addPath(t.paths, method, path)
 		return
 	}
-	t.bodies[b] = true
+	t.bodies[b], t.routes[path] = true, b.protocol
 }
 
 // Result returns the suggestion, which is a valid policy. Call it once, after the last event.

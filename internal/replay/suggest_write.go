@@ -22,6 +22,7 @@ func (s *Suggester) write() (*policy.Policy, []string) {
 		w.notef("%d requests went through only because an endpoint audits; they are granted, so check that they should be", s.audited)
 	}
 	w.notef("logs show no file access, so there is no filesystem_policy; add the paths that the agent needs")
+	slices.Sort(w.notes)
 	return w.policy, w.notes
 }
 
@@ -92,10 +93,10 @@ func (w *writer) endpoints(s *site, binary string) []*policy.Endpoint {
 		}
 		return byRoute[route]
 	}
-	routed := map[string]bool{}
+	routes := map[string]string{}
 	for _, t := range s.sentBy(binary) {
+		maps.Copy(routes, t.routes)
 		for b := range t.bodies {
-			routed[b.path] = true
 			if glob.Quote(b.path) != b.path {
 				w.notef("%s%s cannot be an endpoint's path, so what was sent there is not granted", s.address, b.path)
 			} else {
@@ -105,9 +106,13 @@ func (w *writer) endpoints(s *site, binary string) []*policy.Endpoint {
 	}
 	for _, t := range s.sentBy(binary) {
 		for method, tree := range t.paths {
-			// A path with a route of its own may be logged once more without its body.
-			for _, path := range slices.DeleteFunc(tree.patterns(), func(path string) bool { return routed[path] && method == "POST" }) {
-				allow(endpoint(policy.REST, ""), policy.Matcher{Method: method, Path: path})
+			for _, path := range tree.patterns() {
+				// A REST allow of POST would let every tool through, and the route takes few other plain requests.
+				if route := routes[path]; route != "" && (method != "GET" || route == policy.GraphQL) {
+					w.notef("%s%s was used with two protocols, and only %s is granted", s.address, path, route)
+				} else {
+					allow(endpoint(policy.REST, ""), policy.Matcher{Method: method, Path: path})
+				}
 			}
 			if tree.general {
 				w.notef("%s has too many paths to list, so * stands for segments that vary", s.address)
