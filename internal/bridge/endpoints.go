@@ -18,7 +18,9 @@ func (r *rule) selectors() []string {
 	return r.paths
 }
 
-func (r *rule) size() int { return max(len(r.methods), len(r.tools)) * max(len(r.paths), 1) }
+func (r *rule) size() int {
+	return max(len(r.methods), len(r.tools))*max(len(r.paths), 1) + len(r.binaries) + len(r.ports)
+}
 
 func (r *rule) matchers() []policy.Matcher {
 	if r.tools != nil {

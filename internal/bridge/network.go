@@ -10,8 +10,10 @@ import (
 	"github.com/signoff-ci/signoff/internal/policy"
 )
 
-// maxMatchers keeps an export within what OpenShell reads.
-const maxMatchers = 10_000
+const (
+	maxMatchers = 20_000  // more than OpenShell reads
+	maxPairs    = 100_000 // of an allow's and a deny's binaries, at a destination that they share
+)
 
 // network builds the rules of an export. Each deny is first written where that says exactly what the source says.
 // What still gets through is found by comparison, and stopped by narrowing the allow that lets it.
@@ -21,6 +23,7 @@ type network struct {
 	guards         map[string]bool
 	servers        map[string]*rule // by key, the allow that each MCP guard serves
 	attempts       map[[2]*rule]int // by allow and deny
+	pairs          int
 	matchers       int
 	notes          map[*rule][]string
 }
@@ -62,26 +65,34 @@ func (n *network) notef(r *rule, format string, args ...any) {
 }
 
 func (n *network) checkSize() error {
-	if n.matchers > maxMatchers {
-		return fault.WithHint(fault.Refusef("%s: the export would have more than the limit of %d allows and denies", n.allows[0].File, maxMatchers),
-			"use patterns in place of long lists, and give each deny a host")
+	if n.matchers <= maxMatchers && n.pairs <= maxPairs {
+		return nil
 	}
-	return nil
+	return fault.WithHint(fault.Refusef("%s: past the limit of %d allows and denies, or of %d pairs of binaries that they share a host with",
+		slices.Concat(n.allows, n.denies)[0].File, maxMatchers, maxPairs), "use patterns in place of long lists, and give each deny a host")
 }
 
 func (n *network) build() error {
+	for _, r := range slices.Concat(n.allows, n.denies) {
+		n.matchers += r.size()
+	}
+	if err := n.checkSize(); err != nil {
+		return err
+	}
 	for _, a := range n.allows {
-		if n.matchers += a.size(); n.matchers <= maxMatchers {
-			n.rules[a.id] = a.asRule(a.allowing())
-		}
+		n.rules[a.id] = a.asRule(a.allowing())
 	}
 	for _, d := range n.denies {
 		met := false
 		for _, a := range n.allows {
-			if n.matchers <= maxMatchers && meet(a, d) {
-				met = true
-				n.placeExactly(a, d)
+			if !meet(a, d) {
+				continue
 			}
+			met, n.pairs = true, n.pairs+1+len(a.binaries)*len(d.binaries)
+			if err := n.checkSize(); err != nil {
+				return err
+			}
+			n.placeExactly(a, d)
 		}
 		if !met {
 			n.notef(d, "needs no rule: nothing allows its host and port, and OpenShell blocks what is not allowed")

@@ -64,19 +64,27 @@ func (e *Endpoint) credentialSettings() []setting {
 	}
 }
 
+const maxSelectorPairs = 10_000
+
 // findAmbiguities checks every pair of endpoints, whatever their binaries, as OpenShell does on loading.
 func (p *Policy) findAmbiguities(ps *Problems) {
 	var claims []claim
 	for rule, e := range p.Endpoints() {
 		claims = append(claims, e.claim(rule))
 	}
+	budget := glob.Budget(maxSelectorPairs)
 	for i := range claims {
 		for j := 0; j < i && !ps.full(); j++ {
 			a, b := &claims[j], &claims[i]
 			if IsProviderRule(b.rule) || !IsProviderRule(a.rule) && a.Line > b.Line {
 				a, b = b, a // the problem is put on the user's own, later line
 			}
-			if conflicts := a.conflicts(b); conflicts != nil {
+			conflicts := a.conflicts(b, &budget)
+			if budget < 0 {
+				ps.Addf(b.Place, "more than the limit of %d pairs of endpoints whose path patterns must be compared", maxSelectorPairs)
+				return
+			}
+			if conflicts != nil {
 				ps.Addf(b.Place, "rule %s (%s) overlaps rule %s (%s, at %s) but they disagree on %s; OpenShell refuses the whole policy, whatever their binaries",
 					b.rule, b.Destination(), a.rule, a.Destination(), a.Place, strings.Join(conflicts, " and "))
 			}
@@ -84,14 +92,14 @@ func (p *Policy) findAmbiguities(ps *Problems) {
 	}
 }
 
-func (c *claim) conflicts(other *claim) []string {
+func (c *claim) conflicts(other *claim, budget *glob.Budget) []string {
 	sameConnection := slices.Equal(c.connection, other.connection)
 	sameRoute := c.route == nil || other.route == nil || c.specificity != other.specificity || slices.Equal(c.route, other.route)
 	if sameConnection && sameRoute || !shareAny(c.ports, other.ports) || !HostsOverlap(c.Host, other.Host) {
 		return nil
 	}
 	conflicts := disagreements(other.connection, c.connection)
-	if !sameRoute && selectorsOverlap(c.Path, other.Path) {
+	if !sameRoute && selectorsOverlap(c.Path, other.Path, budget) {
 		conflicts = append(conflicts, disagreements(other.route, c.route)...)
 	}
 	return conflicts
@@ -114,9 +122,12 @@ func disagreements(a, b []setting) []string {
 	return found
 }
 
-func selectorsOverlap(a, b string) bool {
-	beginA, beginB := a[:strings.IndexAny(a+"*", "*?[")], b[:strings.IndexAny(b+"*", "*?[")]
-	if !strings.HasPrefix(beginA, beginB) && !strings.HasPrefix(beginB, beginA) {
+func selectorsOverlap(a, b string, budget *glob.Budget) bool {
+	// The slashes around ** are optional, so they are no part of the fixed text.
+	loose := func(path string) string {
+		return cmp.Or(strings.ReplaceAll(strings.ReplaceAll(path, "/**", "*"), "*/", "*"), "*")
+	}
+	if !endsAgree(loose(a), loose(b), "*?[]") || budget.Spend(1) != nil {
 		return false
 	}
 	globA, errA := glob.Selector(a)

@@ -20,7 +20,9 @@ func (r *Rule) Resembling(binary string) string {
 }
 
 // BinaryWithin reports whether every executable that matches inner matches outer.
-func BinaryWithin(inner, outer string) bool { return within(binaryGlob, inner, outer) }
+func BinaryWithin(inner, outer string) bool {
+	return inner == outer || strings.Contains(outer, "*") && within(binaryGlob, inner, outer)
+}
 
 // PathWithin reports whether every path that matches the pattern inner matches outer.
 func PathWithin(inner, outer string) bool { return within(glob.Path, inner, outer) }

@@ -13,6 +13,9 @@ func (c *cell) findCallers() error {
 	var groups [][]*glob.Glob
 	var binaries []string
 	for _, t := range c.targets {
+		if err := c.budget.Spend(50 * len(t.binaries)); err != nil {
+			return err
+		}
 		groups = append(groups, t.binaries)
 		for _, b := range t.binaries {
 			if !strings.Contains(b.String(), "*") {
@@ -36,7 +39,7 @@ func (c *cell) findCallers() error {
 				members = append(members, i)
 			}
 		}
-		if err := c.budget.Spend(len(c.targets) + len(binaries)/4); err != nil {
+		if err := c.budget.Spend(len(c.targets) + len(binaries)/2); err != nil {
 			return err
 		}
 		key := fmt.Sprint(members)

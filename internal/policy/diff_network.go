@@ -1,9 +1,12 @@
 package policy
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/signoff-ci/signoff/internal/policy/glob"
 )
 
 // The network rules are compared by cutting hosts, binaries, paths and bodies into the classes that no rule tells
@@ -47,14 +50,14 @@ func (d *differ) compareNetworks() {
 	if err != nil {
 		d.undecidedf(AreaNetwork, d.sides[1].At("network_policies"), "the host patterns are %v", err)
 	}
-	fingerprints := map[*target]string{}
-	for i := range d.sides {
-		for _, t := range d.sides[i].targets {
-			fingerprints[t] = string((&Rule{Endpoints: []*Endpoint{t.Endpoint}, Binaries: d.sides[i].Rules[t.rule].Binaries}).canonical(""))
-		}
-	}
+	fingerprints := d.fingerprints()
 	for _, host := range hosts {
-		for _, c := range d.cells(host) {
+		cells := d.cells(host)
+		if d.budget < 0 {
+			d.undecidedf(AreaNetwork, d.sides[1].At("network_policies"), "the policies are %v as a whole", glob.ErrTooComplex)
+			return
+		}
+		for _, c := range cells {
 			if c.unchanged(fingerprints) || slices.ContainsFunc(c.targets, func(t *target) bool { return t.doubt != nil }) {
 				continue
 			}
@@ -69,6 +72,22 @@ func (d *differ) compareNetworks() {
 	}
 }
 
+// fingerprint is the same for two targets only if their endpoints and binaries are, word for word.
+type fingerprint struct{ endpoint, binaries [sha256.Size]byte }
+
+func (d *differ) fingerprints() map[*target]fingerprint {
+	prints := map[*target]fingerprint{}
+	for _, s := range d.sides {
+		for _, rule := range Reach(s.targets).ByRule() {
+			binaries := sha256.Sum256((&Rule{Binaries: s.Rules[rule.Rule()].Binaries}).canonical(""))
+			for _, t := range rule {
+				prints[t] = fingerprint{sha256.Sum256((&Rule{Endpoints: []*Endpoint{t.Endpoint}}).canonical("")), binaries}
+			}
+		}
+	}
+	return prints
+}
+
 // cells returns a cell for each set of endpoints that one of the host's ports has.
 func (d *differ) cells(host string) []*cell {
 	var ports []uint16
@@ -79,6 +98,9 @@ func (d *differ) cells(host string) []*cell {
 	byPort := map[uint16]*cell{}
 	for i := range members {
 		for _, t := range members[i] {
+			if d.budget.Spend(30*len(t.AllPorts())) != nil {
+				return nil
+			}
 			for _, port := range t.AllPorts() {
 				c := byPort[port]
 				if c == nil {
@@ -110,8 +132,8 @@ func identities[T any](pointers []*T) string {
 }
 
 // unchanged reports whether both sides have the same endpoints, word for word.
-func (c *cell) unchanged(fingerprints map[*target]string) bool {
-	sides := map[string][2]bool{}
+func (c *cell) unchanged(fingerprints map[*target]fingerprint) bool {
+	sides := map[fingerprint][2]bool{}
 	for i, t := range c.targets {
 		in := sides[fingerprints[t]]
 		in[c.sideOf(i)] = true

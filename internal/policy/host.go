@@ -2,6 +2,7 @@ package policy
 
 import (
 	"net/netip"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -66,34 +67,50 @@ func hostGlob(host string) (*glob.Glob, error) {
 
 var anyText = glob.MustRegexp(`.*`)
 
-// HostsOverlap reports whether one name can match both hosts.
+// HostsOverlap reports whether one name can match both hosts. Where a label is a pattern of more than *, it may be
+// true needlessly. No host at all is any host.
 func HostsOverlap(a, b string) bool {
-	overlap, _ := compareHosts(a, b)
-	return overlap
+	a, b = NormalHost(a), NormalHost(b)
+	if a == b || a == "" || b == "" {
+		return true
+	}
+	for wildA, wildB := strings.Contains(a, "*"), strings.Contains(b, "*"); wildA || wildB; {
+		i, j := strings.LastIndexByte(a, '.'), strings.LastIndexByte(b, '.')
+		switch labelA, labelB := a[i+1:], b[j+1:]; {
+		case labelA == "**" || labelB == "**":
+			return true
+		case !labelsOverlap(labelA, labelB):
+			return false
+		case i < 0 || j < 0:
+			return i == j
+		}
+		a, b = a[:i], b[:j]
+	}
+	return false
+}
+
+func labelsOverlap(a, b string) bool {
+	if hasWildcard(b) {
+		a, b = b, a
+	}
+	if !hasWildcard(b) && !strings.ContainsAny(a, "?[]{}") {
+		matches, _ := path.Match(a, b) // a malformed pattern matches nothing
+		return matches
+	}
+	return endsAgree(a, b, "*?[]{}")
+}
+
+// endsAgree reports whether the fixed text at the start of two patterns, and at their end, can be that of one string.
+func endsAgree(a, b, special string) bool {
+	startA, startB := a[:strings.IndexAny(a+"*", special)], b[:strings.IndexAny(b+"*", special)]
+	endA, endB := a[strings.LastIndexAny(a, special)+1:], b[strings.LastIndexAny(b, special)+1:]
+	return (strings.HasPrefix(startA, startB) || strings.HasPrefix(startB, startA)) &&
+		(strings.HasSuffix(endA, endB) || strings.HasSuffix(endB, endA))
 }
 
 // HostWithin reports whether every name that matches inner matches outer.
 func HostWithin(inner, outer string) bool {
-	_, within := compareHosts(inner, outer)
-	return within
-}
-
-func compareHosts(a, b string) (overlap, within bool) {
-	a, b = NormalHost(a), NormalHost(b)
-	if a == b {
-		return true, true
-	}
-	// Most pairs differ in the fixed text at their ends, and need no automaton.
-	endA, endB := a[strings.LastIndexAny(a, "*?]}")+1:], b[strings.LastIndexAny(b, "*?]}")+1:]
-	if !strings.HasSuffix(endA, endB) && !strings.HasSuffix(endB, endA) {
-		return false, false
-	}
-	globA, errA := hostGlob(a)
-	globB, errB := hostGlob(b)
-	if errA != nil || errB != nil {
-		return true, false
-	}
-	return glob.Compare(globA, globB)
+	return outer == "" || NormalHost(inner) == NormalHost(outer) || HostsOverlap(inner, outer) && within(hostGlob, inner, outer)
 }
 
 func parseAddress(host string) (netip.Addr, bool) {

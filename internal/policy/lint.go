@@ -75,6 +75,9 @@ func (e *Endpoint) warn(ps *Problems) {
 
 func (e *Endpoint) warnOfMatchers(ps *Problems) {
 	for i, m := range e.matchers() {
+		if ps.full() {
+			return
+		}
 		deny := i >= len(e.Allows)
 		if slices.Contains(m.tools(), "*") && deny {
 			ps.Addf(m.Place, `a deny of tool "*" misses names with a dot; write "**"`)
@@ -137,23 +140,27 @@ func (p *Policy) warnOfOverlaps(ps *Problems) {
 	for rule, e := range p.Endpoints() {
 		claims = append(claims, e.claim(rule))
 	}
+	budget := glob.Budget(maxCompared * maxCompared)
 	for _, strict := range claims {
-		if !strict.Inspected() || len(strict.Denies) == 0 && strict.Protocol == REST {
+		if !strict.Inspected() || len(strict.Denies) == 0 && !strict.carriesCalls() {
 			continue
 		}
 		for _, other := range claims {
-			if ps.full() {
-				return
-			}
-			if other.Endpoint == strict.Endpoint || !shareAny(strict.ports, other.ports) || !HostsOverlap(strict.Host, other.Host) {
+			escapes := len(strict.Denies) > 0 && len(other.Denies) == 0 && (other.Protocol == strict.Protocol || !other.parses())
+			posts := strict.carriesCalls() && !other.carriesCalls()
+			if !escapes && !posts || !shareAny(strict.ports, other.ports) || !HostsOverlap(strict.Host, other.Host) {
 				continue
 			}
-			free := p.Rules[other.rule].binaryOutside(p.Rules[strict.rule])
-			if len(strict.Denies) > 0 && free != "" && len(other.Denies) == 0 && (other.Protocol == strict.Protocol || !other.parses()) {
+			mine, theirs := p.Rules[strict.rule], p.Rules[other.rule]
+			if budget.Spend(len(mine.Binaries)*len(theirs.Binaries)+len(other.Allows)+1) != nil {
+				ps.Addf(strict.Place, "too many endpoints overlap to look for rules that undo each other, from here on")
+				return
+			}
+			if free := theirs.binaryOutside(mine); escapes && free != "" {
 				ps.Addf(strict.At("deny_rules"), "these denies bind only the binaries of rule %s; %s reaches %s by rule %s without them",
 					strict.rule, free, other.Destination(), other.rule)
 			}
-			if strict.carriesCalls() && other.postsTo(strict.Path) && len(p.Rules[other.rule].Binaries) > 0 {
+			if posts && len(theirs.Binaries) > 0 && other.postsTo(strict.Path) {
 				ps.Addf(strict.Place, "rule %s allows POST to this path as REST, which can let every method and tool through for its binaries", other.rule)
 			}
 		}
@@ -163,7 +170,7 @@ func (p *Policy) warnOfOverlaps(ps *Problems) {
 // binaryOutside returns a binary of r that other does not cover, or "".
 func (r *Rule) binaryOutside(other *Rule) string {
 	for _, b := range r.Binaries {
-		if !slices.ContainsFunc(other.Binaries, func(o Binary) bool { return o.Path == b.Path || BinaryWithin(b.Path, o.Path) }) {
+		if !slices.ContainsFunc(other.Binaries, func(o Binary) bool { return BinaryWithin(b.Path, o.Path) }) {
 			return b.Path
 		}
 	}
@@ -175,7 +182,7 @@ func (e *Endpoint) postsTo(target string) bool {
 		g, err := glob.Path(pattern)
 		return err == nil && g.Match(target)
 	}
-	return !e.carriesCalls() && (e.Path == "" || matches(e.Path)) && slices.ContainsFunc(e.allowed(), func(m *Matcher) bool {
+	return (e.Path == "" || matches(e.Path)) && slices.ContainsFunc(e.allowed(), func(m *Matcher) bool {
 		return (m.Method == "*" || strings.EqualFold(m.Method, "POST")) && matches(m.Path)
 	})
 }

@@ -124,6 +124,19 @@ func TestOverlapsThatOpenShellAccepts(t *testing.T) {
 	policytest.Parse(t, rules("/a REST, access: full", "/b host: '*.*.a.com', port: 443, tls: skip", "/c host: api.a.com, port: 80, tls: skip"))
 }
 
+func TestHostsOverlap(t *testing.T) {
+	for pair, want := range map[[2]string]bool{
+		{"A.com", "a.com"}: true, {"", "a.com"}: true, {"*.a.com", "x.a.com"}: true, {"**.a.com", "x.*.a.com"}: true,
+		{"x*.a.com", "*y.a.com"}: true, {"*.s3.b.com", "s3.*.b.com"}: true, {"*.{a,b}.com", "x.b.com"}: true,
+		{"*.a.com", "a.com"}: false, {"**.a.com", "a.com"}: false, {"*.a.com", "x.y.a.com"}: false,
+		{"x*.a.com", "y*.a.com"}: false, {"x*x.a.com", "x.a.com"}: false, {"a.com", "b.com"}: false,
+	} {
+		if policy.HostsOverlap(pair[0], pair[1]) != want || policy.HostsOverlap(pair[1], pair[0]) != want {
+			t.Errorf("%q: want %t", pair, want)
+		}
+	}
+}
+
 func TestAPolicyReadsTheSameHoweverItIsSaved(t *testing.T) {
 	clean := rules("/a REST, access: full")
 	const asJSON = "{\n\t\"version\": 1,\n\t\"network_policies\": {\"r1\": {\"binaries\": [{\"path\": \"\\/a\"}],\n\t\t\"endpoints\": " +

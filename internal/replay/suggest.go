@@ -24,6 +24,7 @@ const (
 // Suggestion is the least policy that covers what logs show went through.
 type Suggestion struct {
 	Policy  *policy.Policy
+	YAML    []byte
 	Refused []Attempt // seen and not granted
 	Notes   []string
 }
@@ -233,7 +234,11 @@ func (s *Suggester) Result() (*Suggestion, error) {
 	own := *out.Policy
 	own.Rules, out.Policy = maps.Clone(own.Rules), &own
 	maps.DeleteFunc(own.Rules, func(key string, _ *policy.Rule) bool { return policy.IsProviderRule(key) })
-	if err := own.Validate(policy.Authored); err != nil {
+	var err error
+	if out.YAML, err = own.Marshal(); err != nil {
+		return nil, err
+	}
+	if _, err := policy.Parse("the suggestion", out.YAML, policy.Authored); err != nil {
 		return nil, fmt.Errorf("no one policy covers these logs: %w", err)
 	}
 	return out, nil

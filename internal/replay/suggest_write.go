@@ -14,7 +14,7 @@ import (
 
 // write returns a policy with one rule for each binary and destination.
 func (s *Suggester) write() (*policy.Policy, []string) {
-	w := writer{policy: &policy.Policy{Place: policy.Place{File: "the suggestion"}, Version: 1, Rules: map[string]*policy.Rule{}}}
+	w := writer{policy: &policy.Policy{Version: 1, Rules: map[string]*policy.Rule{}}}
 	for _, site := range slices.SortedFunc(maps.Values(s.sites), func(a, b *site) int { return a.compare(b.address) }) {
 		w.writeSite(site)
 	}

@@ -59,6 +59,9 @@ func Diff(_ context.Context, _ steps.Env, o DiffOptions) (*DiffResult, error) {
 		return nil, err
 	}
 	r := &DiffResult{Changes: policy.Diff(before.Policy, after.Policy), old: o.Old, new: o.New}
+	if after.Policy.Mode() != policy.Enforce {
+		r.Notes = append(r.Notes, o.New+" has an endpoint that only audits; changing its rules does not change what goes through")
+	}
 	var checks []check.Result
 	for _, c := range r.Widenings {
 		checks = append(checks, widening(c))

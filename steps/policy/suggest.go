@@ -57,11 +57,7 @@ func Suggest(ctx context.Context, _ steps.Env, o SuggestOptions) (*SuggestResult
 	if err != nil {
 		return nil, err
 	}
-	yaml, err := suggestion.Policy.Marshal()
-	if err != nil {
-		return nil, err
-	}
-	return &SuggestResult{Written{OK: true, Policy: string(yaml), Notes: suggestion.Notes}, suggestion.Refused}, nil
+	return &SuggestResult{Written{OK: true, Policy: string(suggestion.YAML), Notes: suggestion.Notes}, suggestion.Refused}, nil
 }
 
 // View implements [steps.Result].
