@@ -72,7 +72,7 @@ download() {
 source_digest() (
   cd "$source_root"
   find . -name '*.go' -not -path './.*' | cut -d/ -f2 | sort -u | while IFS= read -r top; do
-    find "./$top" -type f -not -name '*_test.go' -not -path '*/testdata/*'
+    find "./$top" -type f -not -name '*_test.go' -not -path '*/testdata/*' -not -path '*/node_modules/*'
   done | LC_ALL=C sort | {
     files=(go.mod go.sum)
     while IFS= read -r file; do files+=("$file"); done

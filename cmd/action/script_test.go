@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"os"
 	"os/exec"
 	"strconv"
 	"testing"
@@ -12,7 +13,17 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"signoff": main})
+	testscript.Main(outsideCI{m}, map[string]func(){"signoff": main})
+}
+
+// outsideCI keeps the tests from taking the job that runs them for their own, and from signing as it.
+type outsideCI struct{ *testing.M }
+
+func (m outsideCI) Run() int {
+	for _, name := range []string{"GITHUB_ACTIONS", "GITLAB_CI", "ACTIONS_ID_TOKEN_REQUEST_URL", "SIGSTORE_ID_TOKEN"} {
+		_ = os.Unsetenv(name) // cannot fail on Unix
+	}
+	return m.M.Run()
 }
 
 // TestScripts runs the real command the way a user does: one script in testdata/script for each topic.

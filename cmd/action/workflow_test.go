@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/signoff-ci/signoff/internal/openshell/openshelltest"
 	"github.com/signoff-ci/signoff/internal/signing/sigstoretest"
 	"github.com/signoff-ci/signoff/internal/testenv"
 )
@@ -91,7 +92,8 @@ func TestWorkflowDeploysOnlyAnApprovedRun(t *testing.T) {
 	r.keyless(sigstoretest.Start(t), "")
 	r.act("push", workflow).exits(0).says("deploying " + r.pushed())
 	r.misbehave()
-	r.act("push", workflow).exits(1).says("::error title=signoff log.replay", "verdict=refused").never("verdict=pass\n").never("deploying")
+	r.act("push", workflow).exits(1).says("::error title=signoff log.replay", "verdict=refused", `:\:set-output name=verdict`).
+		never("verdict=pass\n").never("deploying")
 }
 
 func TestWorkflowNeverChangesHowItSigns(t *testing.T) {
@@ -110,6 +112,16 @@ func TestWorkflowOfStepActions(t *testing.T) {
 	r := newRunner(t)
 	r.act("push", r.add("cmd/action/testdata/workflows/steps.yml")).exits(0).
 		says("got pass 0 " + r.pushed() + "; refused 1 []; 2; true true true true")
+}
+
+func TestDoctorGatesTheStepActionsThatUseTheGateway(t *testing.T) {
+	r := newRunner(t)
+	r.fake.Update(func(s *openshelltest.State) { s.Version = "0.2.0" })
+	for _, step := range []string{"manifest", "run"} {
+		put(t, r.dir, map[string]string{"gated.yml": "on: push\njobs:\n  job:\n    runs-on: ubuntu-latest\n    steps:\n" +
+			"      - uses: OWNER/signoff/steps/" + step + "@REF\n"})
+		r.act("push", "gated.yml").exits(1).says("::error title=signoff cli.version", "exit-code=1").never("Main signoff " + step)
+	}
 }
 
 func TestWorkflowOfTwoJobs(t *testing.T) {
