@@ -96,7 +96,8 @@ func (f *finding) fold(e example) {
 	if r.Host != first.Host || r.Port != first.Port {
 		f.note(r.Destination())
 	}
-	if r.Method != first.Method && r.Method != "" && f.Setting == "" && (r.Method != "HEAD" || first.Method != "GET") {
+	implied := map[string]string{"GET": "HEAD"}[first.Method]
+	if !slices.Contains([]string{"", first.Method, implied}, r.Method) && f.Setting == "" {
 		f.note(r.Method)
 	}
 	if first.Call != nil && r.Call != nil && r.Call.Tool != "" && r.Call.Tool != first.Call.Tool && f.Setting == "" {

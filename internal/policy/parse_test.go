@@ -282,7 +282,7 @@ func FuzzParse(f *testing.F) {
 		if err != nil {
 			return
 		}
-		p.Warnings()
+		_ = p.Warnings() // must not panic
 		again := policytest.Parse(t, policytest.YAML(p))
 		first, _ := p.Hash()
 		if second, _ := again.Hash(); first != second {

@@ -2,6 +2,7 @@ package replay_test
 
 import (
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"testing"
@@ -37,7 +38,7 @@ func honestLog(dice policytest.Dice, p *policy.Policy, requests int) (log []*ocs
 		if protocol == policy.REST || protocol == policy.WebSocket {
 			r.Call = nil
 		}
-		if protocol == policy.REST || protocol == policy.WebSocket && r.Method == "GET" {
+		if protocol == policy.REST || protocol == policy.WebSocket && r.Method == http.MethodGet {
 			r.Operation, r.Persisted = nil, ""
 		}
 		if protocol == policy.JSONRPC && r.Call != nil {
@@ -99,7 +100,7 @@ func TestAnActionThatNoProcessMayTakeContradicts(t *testing.T) {
 			e := sent(r, "allow")
 			e.Binary = r.Binary
 			d := evaluator.Decide(r)
-			described := r.Call != nil && r.Method == "POST" || r.Operation != nil || d.Route == nil || d.Route.Protocol == policy.REST
+			described := r.Call != nil && r.Method == http.MethodPost || r.Operation != nil || d.Route == nil || d.Route.Protocol == policy.REST
 			if contradicts := run(p, []*ocsf.Event{e}).Contradicting > 0; described && contradicts == (d.Outcome == policy.Allowed) {
 				t.Fatalf("%s is %s (%s), and contradicts: %t\n%s", r, d.Outcome, d.Why(), contradicts, policytest.YAML(p))
 			}

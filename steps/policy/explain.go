@@ -82,7 +82,7 @@ func Explain(_ context.Context, _ steps.Env, o ExplainOptions) (*ExplainResult, 
 		c.Status = map[policy.Outcome]check.Status{policy.Allowed: check.Pass, policy.Audited: check.Warn}[d.Outcome]
 	}
 	if d.Rule != "" {
-		c.Detail, c.Location = d.Place.String()+": "+c.Detail, d.Location()
+		c.Detail, c.Location = fmt.Sprintf("%s: %s", d.Place, c.Detail), d.Location()
 	}
 	c.Hint = advice(document.Policy, request, d)
 	request.Query = nil

@@ -65,7 +65,7 @@ func (r *SuggestResult) View() report.View {
 	v := r.Written.View()
 	table := report.Table{Title: "Seen and not granted", Header: []string{"Process", "Attempt", "Seen", "Why"}}
 	for _, a := range r.NotGranted {
-		table.Rows = append(table.Rows, []string{a.Process, a.Example, a.Sightings.String(), a.Why})
+		table.Rows = append(table.Rows, []string{a.Process, a.Example, a.String(), a.Why})
 	}
 	v.Tables = []report.Table{table}
 	return v
