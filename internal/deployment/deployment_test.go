@@ -91,3 +91,16 @@ func TestAToolListThatIsNotWholeIsRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestAnUploadIsBoundAtThePathWhereItLands(t *testing.T) {
+	with := func(uploads string) (*Deployment, error) {
+		return measure(t, nil, atomicdir.Files{"signoff.yaml": []byte(strings.Replace(settings, "{from: data, to: /sandbox/data}", uploads, 1))})
+	}
+	d, err := with("{from: data, to: /sandbox/data}, {from: prompt.md, to: /sandbox/}")
+	if err != nil || d.Inputs.Uploads["/sandbox/prompt.md"] == "" {
+		t.Errorf("got %+v, %v", d, err)
+	}
+	if _, err := with("{from: prompt.md, to: /sandbox/data/x}, {from: data, to: /sandbox/data}"); err == nil || !strings.Contains(err.Error(), "would cover") {
+		t.Errorf("got %v", err)
+	}
+}

@@ -64,7 +64,7 @@ func (in *Inputs) readSandbox(c *config.Config) error {
 		in.Env[name] = digest.FromString(value).String()
 	}
 	for i, upload := range c.Sandbox.Upload {
-		key, to := fmt.Sprintf("sandbox.upload[%d]", i), path.Clean(upload.To)
+		key, to := fmt.Sprintf("sandbox.upload[%d]", i), UploadTarget(upload)
 		// Where two uploads overlap, their order decides what the agent sees, and digests by path would miss that.
 		for other := range in.Uploads {
 			if strings.HasPrefix(other+"/", to+"/") {
@@ -78,6 +78,14 @@ func (in *Inputs) readSandbox(c *config.Config) error {
 		in.Uploads[to] = sum.String()
 	}
 	return nil
+}
+
+// UploadTarget returns an upload's path in the sandbox. As in a Containerfile, a closing slash puts a file into a folder.
+func UploadTarget(upload config.CopyIn) string {
+	if info, err := os.Stat(string(upload.From)); err == nil && !info.IsDir() && strings.HasSuffix(upload.To, "/") {
+		return path.Join(upload.To, filepath.Base(string(upload.From)))
+	}
+	return path.Clean(upload.To)
 }
 
 // digestPath hashes a file's bytes or, for a folder, a listing of each entry's kind, path and content. Times and

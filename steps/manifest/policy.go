@@ -3,13 +3,11 @@ package manifest
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
 
-	"github.com/signoff-ci/signoff/internal/bridge"
 	"github.com/signoff-ci/signoff/internal/deployment"
 	"github.com/signoff-ci/signoff/internal/fault"
 	"github.com/signoff-ci/signoff/internal/openshell"
@@ -32,24 +30,20 @@ type inForce struct {
 var openShellHash = regexp.MustCompile(`^[0-9a-f]{64}$`)
 
 func (o Options) readPolicy(ctx context.Context, env steps.Env, d draft) (p inForce, err error) {
-	if p.reviewed = cmp.Or(o.Policy, string(d.config.Sandbox.Policy)); p.reviewed == "" {
-		return p, fault.WithHint(errors.New("no reviewed policy is named"), "set sandbox.policy in %s, or give --policy", d.config.File)
-	}
-	reviewed, err := bridge.Load(p.reviewed, policy.Authored)
+	reviewed, err := deployment.ReadReviewed(d.config, o.Policy)
 	if err != nil {
 		return p, err
 	}
-	providers, err := deployment.Providers(d.config)
-	if err != nil {
-		return p, err
-	}
-	// Before any sandbox exists: OpenShell refuses overlapping rules only after it has made one.
-	if _, err := reviewed.Policy.WithProviders(providers...); err != nil {
-		return p, err
+	p.reviewed, p.supplied = reviewed.File, o.EffectivePolicy != ""
+	// Whoever supplies the policy and lists no provider has made the sandbox some other way.
+	if !p.supplied || len(reviewed.Providers) > 0 {
+		if err := d.deployment.CheckJob(d.config, reviewed.Providers); err != nil {
+			return p, err
+		}
 	}
 
 	name := "the policy in force"
-	if p.supplied = o.EffectivePolicy != ""; p.supplied {
+	if p.supplied {
 		name, err = o.EffectivePolicy, p.take(o)
 	} else {
 		err = p.rehearse(ctx, env, d, reviewed.YAML)
@@ -68,7 +62,7 @@ func (o Options) readPolicy(ctx context.Context, env steps.Env, d draft) (p inFo
 			p.notes = append(p.notes, "verify will compare the log's policy loads by revision only, unless you give --policy-hash: "+doubt)
 		}
 	}
-	p.changes, err = policy.Beyond(reviewed.Policy, providers, effective)
+	p.changes, err = policy.Beyond(reviewed.Policy, reviewed.Providers, effective)
 	return p, err
 }
 

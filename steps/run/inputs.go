@@ -1,7 +1,6 @@
 package run
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,12 +14,10 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
-	"github.com/signoff-ci/signoff/internal/bridge"
 	"github.com/signoff-ci/signoff/internal/config"
 	"github.com/signoff-ci/signoff/internal/deployment"
 	"github.com/signoff-ci/signoff/internal/evidence"
 	"github.com/signoff-ci/signoff/internal/fault"
-	"github.com/signoff-ci/signoff/internal/policy"
 	"github.com/signoff-ci/signoff/internal/signing"
 	"github.com/signoff-ci/signoff/internal/userfile"
 	"github.com/signoff-ci/signoff/steps"
@@ -52,25 +49,12 @@ func (l *launch) measure(context.Context) (err error) {
 }
 
 func (l *launch) readPolicy() error {
-	if err := l.config.Require("sandbox.policy"); err != nil && l.Policy == "" {
-		return err
-	}
-	reviewed, err := bridge.Load(cmp.Or(l.Policy, string(l.config.Sandbox.Policy)), policy.Authored)
+	reviewed, err := deployment.ReadReviewed(l.config, l.Policy)
 	if err != nil {
-		return err
-	}
-	providers, err := deployment.Providers(l.config)
-	if err != nil {
-		return err
-	}
-	if _, err := reviewed.Policy.WithProviders(providers...); err != nil { // OpenShell would say so only after it made a sandbox
 		return err
 	}
 	l.reviewed = reviewed.YAML
-	if job := l.deployment.Job; job != nil && len(providers) == len(l.config.Sandbox.Providers) {
-		return job.CheckProfiles(providers)
-	}
-	return nil
+	return l.deployment.CheckJob(l.config, reviewed.Providers)
 }
 
 func (l *launch) compareInputs() error {

@@ -50,6 +50,11 @@ func TestNothingIsSignedBeyondTheReviewedPolicy(t *testing.T) {
 	c.edit("signoff.yaml", "  env:", "  providers: [{name: models, profile: profile.yaml}]\n  env:")
 	c.edit("policy.yaml", "/usr, /lib, /etc, ", "")
 	c.approve()
+
+	c.write("job.json", `{"provider": "openai", "openshell": {"baseUrl": "https://other.example.com/v1", "credentialless": true}}`)
+	if _, err := c.tryApprove(); err == nil || !strings.Contains(err.Error(), "no attached profile") {
+		t.Errorf("a job that no provider serves: %v", err)
+	}
 }
 
 func TestTheManifestTakesTheWeakerMode(t *testing.T) {

@@ -1,0 +1,62 @@
+package deployment
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+
+	"github.com/signoff-ci/signoff/internal/bridge"
+	"github.com/signoff-ci/signoff/internal/config"
+	"github.com/signoff-ci/signoff/internal/fault"
+	"github.com/signoff-ci/signoff/internal/policy"
+)
+
+// Providers returns the attached providers whose profile c names. What the others grant is not known.
+func Providers(c *config.Config) ([]policy.Provider, error) {
+	var providers []policy.Provider
+	var problems []error
+	for i, p := range c.Sandbox.Providers {
+		if p.Profile == "" {
+			continue
+		}
+		profile, err := policy.LoadProfile(string(p.Profile))
+		if err != nil {
+			problems = append(problems, c.Errorf(fmt.Sprintf("sandbox.providers[%d].profile", i), "%w", err))
+		} else {
+			providers = append(providers, policy.Provider{Name: p.Name, Profile: profile})
+		}
+	}
+	return providers, errors.Join(problems...)
+}
+
+// Reviewed is the policy that people read, and the providers that add to it.
+type Reviewed struct {
+	*bridge.Document
+	File      string
+	Providers []policy.Provider
+}
+
+// ReadReviewed reads the policy in file, or else the one that c names. It refuses rules that clash with a provider's,
+// which OpenShell would do only after it had made a sandbox.
+func ReadReviewed(c *config.Config, file string) (r Reviewed, err error) {
+	if r.File = cmp.Or(file, string(c.Sandbox.Policy)); r.File == "" {
+		return r, fault.WithHint(errors.New("no reviewed policy is named"), "set sandbox.policy in %s, or give --policy", c.File)
+	}
+	if r.Document, err = bridge.Load(r.File, policy.Authored); err != nil {
+		return r, err
+	}
+	if r.Providers, err = Providers(c); err != nil {
+		return r, err
+	}
+	_, err = r.Policy.WithProviders(r.Providers...)
+	return r, err
+}
+
+// CheckJob refuses a job config whose model calls no attached provider serves. It can tell only if c names every
+// provider's profile.
+func (d *Deployment) CheckJob(c *config.Config, providers []policy.Provider) error {
+	if d.Job == nil || len(providers) < len(c.Sandbox.Providers) {
+		return nil
+	}
+	return d.Job.CheckProfiles(providers)
+}
