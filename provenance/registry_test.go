@@ -91,8 +91,7 @@ func TestRetryAfter(t *testing.T) {
 	limited := func(seconds string) site {
 		var until atomic.Pointer[time.Time]
 		return interceptedSite(t, true, func(w http.ResponseWriter, r *http.Request, registry http.Handler) {
-			until.CompareAndSwap(nil, new(time.Now().Add(time.Second)))
-			if r.URL.Path != "/v2/" && time.Now().Before(*until.Load()) {
+			if r.URL.Path != "/v2/" && (until.CompareAndSwap(nil, new(time.Now().Add(time.Second))) || time.Now().Before(*until.Load())) {
 				w.Header().Set("Retry-After", seconds)
 				w.WriteHeader(http.StatusTooManyRequests)
 			} else {
@@ -144,7 +143,6 @@ type endless struct{}
 func (endless) Read(p []byte) (int, error) { return len(p), nil }
 
 func TestRepliesWithoutEnd(t *testing.T) {
-	provenance.SetMaxSilence(t, 300*time.Millisecond)
 	flood := func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "application/vnd.oci.image.index.v1+json")
 		_, _ = io.Copy(w, endless{})
@@ -171,6 +169,10 @@ func TestRepliesWithoutEnd(t *testing.T) {
 		image := must(s.assemble("content"))
 		check(t, s.sign(image))
 		hostile.Store(true)
+		if c.want == "timeout" {
+			provenance.SetMaxSilence(t, 300*time.Millisecond)
+			s.Registry = provenance.NewRegistry(t.Logf) // with no connection from before
+		}
 		wantError(t, s.gather(image), fault.Unavailable, c.want)
 	}
 }
