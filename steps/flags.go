@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -46,6 +47,8 @@ func (f *Flags) IsRequired(name string) bool { return slices.Contains(f.required
 // Operand declares the next positional value.
 func (f *Flags) Operand(o Operand) { f.Operands = append(f.Operands, o) }
 
+var plainWord = regexp.MustCompile(`^[\w./-]{0,30}$`)
+
 // SetOperands hands out the words that are not flags.
 func (f *Flags) SetOperands(words []string) error {
 	for _, o := range f.Operands {
@@ -60,6 +63,9 @@ func (f *Flags) SetOperands(words []string) error {
 	}
 	for _, word := range words {
 		if !f.Changed(f.trailing) {
+			if !plainWord.MatchString(word) {
+				return f.usageError("unexpected argument, not shown since it may be a secret that lost its flag")
+			}
 			return f.usageError("unexpected argument %q", word)
 		}
 		if err := f.Set(f.trailing, word); err != nil {

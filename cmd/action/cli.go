@@ -35,7 +35,11 @@ func execute(ctx context.Context, words []string, stdout, stderr io.Writer) faul
 	root.SetArgs(words)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
-	if err := root.ExecuteContext(ctx); err != nil {
+	// Before the parser, whose errors quote what they refuse.
+	if slices.ContainsFunc(words, func(word string) bool { return strings.Contains(word, "PRIVATE KEY-----") }) {
+		out.fail(fault.WithHint(errors.New("an argument looks like a key, and other processes can read a command line"),
+			"give its path, or put it in a variable and write env://NAME"))
+	} else if err := root.ExecuteContext(ctx); err != nil {
 		out.fail(err)
 	}
 	return out.finish()

@@ -177,6 +177,10 @@ func TestACanaryReachesNoOutput(t *testing.T) {
 		run(0, "ledger", "import", "signoff-out", "--ledger", "ledger.db", format)
 		run(0, "ledger", "list", "--ledger", "ledger.db", format)
 		run(3, "ledger", "list", "--ledger", "postgres://bot:"+canary+"@127.0.0.1:"+testenv.FreePort(t)+"/audit?sslpassword="+canary, format)
+		run(2, "ledger", "list", "postgres://bot:"+canary+"@127.0.0.1/audit", format)
+		run(2, "ledger", "import", "postgres://bot:"+canary+"@127.0.0.1/audit?password="+canary, "--ledger", "ledger.db", format)
+		run(2, "verify", "--public-key", "plain.pub", "--dir", "postgres://bot:"+canary+"@127.0.0.1/audit", format)
+		run(2, "keygen", "--out", "unused", string(key), format)
 		run(2, "revoke", "--key", string(key), "--revocations", "list", "01a4b3c2-0000-7000-8000-000000000001", format)
 		run(2, "verify", "--public-key", "env://TEAM_KEY", "--dir", "elsewhere", format)
 	}

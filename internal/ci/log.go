@@ -2,6 +2,7 @@ package ci
 
 import (
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -45,12 +46,18 @@ func (l *Log) Hide(secret string) []string {
 	return added
 }
 
-// Redact returns text without the hidden secrets.
+// Redact returns text without the hidden secrets, and without the password of any URL in it.
 func (l *Log) Redact(text string) string {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, secret := range l.secrets {
 		text = strings.ReplaceAll(text, secret, "***")
 	}
+	if strings.Contains(text, ":/") {
+		text = urlPassword.ReplaceAllString(text, "$1$3***$2")
+	}
 	return text
 }
+
+// urlPassword also matches a URL that was taken for a path, and so lost a slash.
+var urlPassword = regexp.MustCompile(`(?:(://?[^\s/:@]*:)[^\s/]+(@))|([?&]\w*password=)[^\s&"]+`)
