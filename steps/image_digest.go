@@ -1,33 +1,42 @@
 package steps
 
 import (
-	"fmt"
+	"errors"
 	"strings"
 
 	"github.com/opencontainers/go-digest"
 
-	"github.com/signoff-ci/signoff/internal/fault"
 	"github.com/signoff-ci/signoff/provenance"
 )
 
-// ParseImageDigest reads the value of a flag that names an image without a registry's help: a digest, alone or after a
-// repository. The repository is "" when there is none.
-func ParseImageDigest(flag, value string) (repository string, sum digest.Digest, err error) {
-	value = strings.TrimSpace(value)
-	name, text, named := strings.Cut(value, "@")
-	if !named {
-		text = value
+// ImageDigest is the value of a flag that names an image without a registry's help: a digest, alone or after a
+// repository. The zero value is none.
+type ImageDigest struct {
+	Repository string
+	Digest     digest.Digest
+}
+
+// Type names the kind of value in help.
+func (*ImageDigest) Type() string { return "string" }
+
+func (i *ImageDigest) String() string {
+	return strings.TrimPrefix(i.Repository+"@"+i.Digest.String(), "@")
+}
+
+// Set parses the value.
+func (i *ImageDigest) Set(text string) (err error) {
+	text = strings.TrimSpace(text)
+	at := strings.LastIndex(text, "@")
+	*i = ImageDigest{}
+	if i.Digest, err = digest.Parse(strings.ToLower(text[at+1:])); err != nil || i.Digest.Algorithm() != digest.SHA256 {
+		return errors.New("give sha256:HEX or REPOSITORY@sha256:HEX; a tag can move, so it names no image for certain")
 	}
-	if sum, err = digest.Parse(strings.ToLower(text)); err != nil || sum.Algorithm() != digest.SHA256 {
-		return "", "", fault.WithHint(fmt.Errorf("--%s holds no image digest", flag),
-			"give sha256:HEX or REPOSITORY@sha256:HEX; a tag can move, so it names no image for certain")
+	if at < 0 {
+		return nil
 	}
-	if named {
-		ref, err := provenance.ParseReference(name)
-		if err != nil {
-			return "", "", fmt.Errorf("--%s: %w", flag, err)
-		}
-		repository = ref.Context().Name()
+	ref, err := provenance.ParseReference(text[:at])
+	if err == nil {
+		i.Repository = ref.Context().Name()
 	}
-	return repository, sum, nil
+	return err
 }

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/spf13/pflag"
+
 	"github.com/signoff-ci/signoff/internal/config"
 )
 
@@ -30,6 +32,35 @@ func (c choice) Set(text string) error {
 		return fmt.Errorf("use one of %s", strings.Join(c.allowed, ", "))
 	}
 	*c.value = word
+	return nil
+}
+
+// ChoicesVar declares a flag that takes any of a few words, separated by commas or by repeating the flag.
+func (f *Flags) ChoicesVar(p *[]string, name string, allowed []string, help string) {
+	f.StringArrayVar(p, name, nil, help)
+	flag := f.Lookup(name)
+	flag.Value = choices{flag.Value.(list), allowed}
+}
+
+type list interface {
+	pflag.Value
+	pflag.SliceValue
+}
+
+type choices struct {
+	list
+	allowed []string
+}
+
+func (c choices) Set(text string) error {
+	for word := range strings.SplitSeq(text, ",") {
+		if err := (choice{&word, c.allowed}).Set(word); err != nil {
+			return err
+		}
+		if err := c.list.Set(word); err != nil {
+			return err
+		}
+	}
 	return nil
 }
 

@@ -42,7 +42,7 @@ type Options struct {
 	SandboxID       string
 	EffectivePolicy string
 	PolicyRevision  string
-	ImageDigest     string
+	Image           steps.ImageDigest
 	Decisions       string
 }
 
@@ -55,7 +55,7 @@ func (o *Options) Declare(f *steps.Flags) {
 	f.StringVar(&o.SandboxID, "sandbox-id", "", "the `ID` or name of the sandbox, if the logs are of several")
 	f.StringVar(&o.EffectivePolicy, "effective-policy", "", "the `FILE` of the policy in force, from openshell sandbox get --policy-only")
 	f.RevisionVar(&o.PolicyRevision, "that policy's `REVISION`")
-	f.StringVar(&o.ImageDigest, "image-digest", "", "the `DIGEST` of the image that ran")
+	f.Var(&o.Image, "image-digest", "the `DIGEST` of the image that ran")
 	f.StringVar(&o.Decisions, "acs-decisions", "", "the `FILE` of the ACS layer's decisions: a JSON array or JSON Lines")
 	f.Require("ocsf", "effective-policy", "policy-revision", "image-digest")
 }
@@ -107,12 +107,9 @@ func Run(ctx context.Context, env steps.Env, o Options) (*Result, error) {
 }
 
 func (o Options) capture(retired evidence.Retired) (c evidence.Capture, err error) {
-	c.Sandbox, c.Revision = o.SandboxID, o.PolicyRevision
+	c.Sandbox, c.Revision, c.ImageDigest = o.SandboxID, o.PolicyRevision, o.Image.Digest
 	for _, log := range o.Logs {
 		c.Logs = append(c.Logs, ocsf.Source{Name: retired.Path(log)})
-	}
-	if _, c.ImageDigest, err = steps.ParseImageDigest("image-digest", o.ImageDigest); err != nil {
-		return c, err
 	}
 	config, err := o.Project.Load()
 	if err != nil {

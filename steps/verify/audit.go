@@ -128,10 +128,10 @@ func (a *audit) settle(r rule, result check.Result) check.Result {
 	}
 	switch {
 	case result.Status == check.Fail:
-	case a.failOn[failOnDeclared] && result.Basis == check.Declared:
+	case a.failsOn(failOnDeclared) && result.Basis == check.Declared:
 		result.Status, result.Detail = check.Fail, result.Detail+", on the collector's word alone (--fail-on declared)"
 		result.Hint = "start the agent with signoff run, next to a local container runtime, so that this is observed"
-	case a.failOn[failOnWarning] && result.Status == check.Warn:
+	case a.failsOn(failOnWarning) && result.Status == check.Warn:
 		result.Status, result.Detail = check.Fail, result.Detail+" (--fail-on warning)"
 	}
 	if result.Status != check.Pass && result.Location == nil {

@@ -82,10 +82,9 @@ func (a *audit) joinImage() check.Result {
 		if found != nil {
 			return differing("another image ran than the approved one", found...).WithHint("start the sandbox from the approved digest, not from a tag")
 		}
-		if a.imageDigest != "" && (canonical(a.imageDigest) != approved.String() || !a.isExpectedRepository()) {
-			expected := strings.TrimPrefix(a.imageRepository+"@"+a.imageDigest.String(), "@")
+		if expected := a.expectedImage; expected.Digest != "" && (canonical(expected.Digest) != approved.String() || !a.isExpectedRepository()) {
 			return differing("the expected image is not the approved one",
-				check.Difference{What: "image to deploy", Approved: a.approvedImage(), Observed: expected},
+				check.Difference{What: "image to deploy", Approved: a.approvedImage(), Observed: expected.String()},
 			).WithHint("deploy the image that verify prints, or approve and run the other")
 		}
 		return passf("%s", ran)
@@ -93,7 +92,7 @@ func (a *audit) joinImage() check.Result {
 }
 
 func (a *audit) isExpectedRepository() bool {
-	return a.imageRepository == "" || a.bare != nil || a.imageRepository == a.approval.value.Image.Repository
+	return a.expectedImage.Repository == "" || a.bare != nil || a.expectedImage.Repository == a.approval.value.Image.Repository
 }
 
 // approvedImage returns the image as a deploy should name it. Another tool's manifest has only the digest.

@@ -167,9 +167,9 @@ func (a *audit) logFindings() check.Result {
 		switch {
 		case s.severe.count > 0:
 			result.Status = check.Fail
-		case s.mild.count > 0 && a.failOn[failOnFinding]:
+		case s.mild.count > 0 && a.failsOn(failOnFinding):
 			result.Status, result.Detail = check.Fail, result.Detail+" (--fail-on finding)"
-		case blocked > 0 && a.failOn[failOnDenied]:
+		case blocked > 0 && a.failsOn(failOnDenied):
 			result.Status, result.Detail = check.Fail, result.Detail+" (--fail-on denied)"
 		default:
 			return result

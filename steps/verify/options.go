@@ -2,9 +2,7 @@ package verify
 
 import (
 	"errors"
-	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/signoff-ci/signoff/internal/fault"
@@ -18,7 +16,7 @@ type Options struct {
 	Approver      steps.Pin
 	Revocations   steps.Revocations
 	ExpectAgent   string
-	ExpectImage   string
+	ExpectImage   steps.ImageDigest
 	ExpectIssuers []string
 	At            time.Time
 	MaxAge        time.Duration
@@ -58,12 +56,12 @@ func (o *Options) Declare(f *steps.Flags) {
 	o.Approver.Declare(f, "public-key", "the approver's")
 	o.Revocations.Declare(f)
 	f.StringVar(&o.ExpectAgent, "expect-agent", "", "the `ID` that the agent must have (default: the one in signoff.yaml)")
-	f.StringVar(&o.ExpectImage, "expect-image", "", "the image that must be the approved one, as a `DIGEST` or REPOSITORY@DIGEST")
+	f.Var(&o.ExpectImage, "expect-image", "the image that must be the approved one, as a `DIGEST` or REPOSITORY@DIGEST")
 	f.StringArrayVar(&o.ExpectIssuers, "expect-issuer", nil, "an `ID` that the manifest's issuer may have (default: any that the approver signs)")
 	f.MomentVar(&o.At, "at", "judge the run's age as of this `TIME`, to audit the past (default: now)")
 	f.SpanVar(&o.MaxAge, "max-age", 24*time.Hour, "how long ago the run may have ended")
 	f.BoolVar(&o.AnyRun, "any-run", false, "accept evidence from another CI run than this one")
-	f.StringArrayVar(&o.FailOn, "fail-on", nil, "also refuse on these `KINDS`, separated by commas: "+
+	f.ChoicesVar(&o.FailOn, "fail-on", []string{failOnDenied, failOnFinding, failOnDeclared, failOnWarning}, "also refuse on these `KINDS`, separated by commas: "+
 		"denied (a blocked attempt), finding (of any severity), declared (a fact only the collector vouches for), warning (any)")
 	f.BoolVar(&o.Attest, "attest", false, "on a pass, sign a verification summary with --key and attach it to the image")
 	o.Signing.DeclareOptional(f)
@@ -95,6 +93,10 @@ func (o Options) validate() error {
 		{b.CaptureStart.IsZero() != b.CaptureEnd.IsZero(), "give both --capture-start and --capture-end"},
 		{(b.EffectivePolicy == "") != (b.PolicyRevision == ""), "give both --effective-policy and --policy-revision"},
 		{b.ACS != "" && b.EffectivePolicy == "", "--acs needs --effective-policy"},
+		{
+			b.given() && b.Log == "" && (slices.Contains(o.FailOn, failOnDenied) || slices.Contains(o.FailOn, failOnFinding)),
+			"--fail-on denied and finding are about the log, so with --manifest they need --ocsf",
+		},
 		{o.Attest && o.Signing.Key == "", "--attest needs --key"},
 		{o.Attest && (b.given() || !o.At.IsZero()), "--attest vouches for a whole run as of now, so it goes with neither --at nor --manifest"},
 	} {
@@ -103,22 +105,4 @@ func (o Options) validate() error {
 		}
 	}
 	return nil
-}
-
-// strictness returns the kinds that --fail-on names.
-func (o Options) strictness() (map[string]bool, error) {
-	known, chosen := []string{failOnDenied, failOnFinding, failOnDeclared, failOnWarning}, map[string]bool{}
-	for _, list := range o.FailOn {
-		for word := range strings.SplitSeq(list, ",") {
-			kind := strings.ToLower(strings.TrimSpace(word))
-			if !slices.Contains(known, kind) {
-				return nil, fault.WithHint(fmt.Errorf("--fail-on: unknown kind %q", word), "use any of %s", strings.Join(known, ", "))
-			}
-			chosen[kind] = true
-		}
-	}
-	if o.Bare.given() && o.Bare.Log == "" && (chosen[failOnDenied] || chosen[failOnFinding]) {
-		return nil, errors.New("--fail-on denied and finding are about the log, so with --manifest they need --ocsf")
-	}
-	return chosen, nil
 }

@@ -5,9 +5,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
-
-	"github.com/opencontainers/go-digest"
 
 	"github.com/signoff-ci/signoff/internal/agentmanifest"
 	"github.com/signoff-ci/signoff/internal/config"
@@ -39,19 +38,20 @@ var Command = steps.Define(steps.Spec{
 
 // demands is what the caller trusts and expects. Nothing in it comes from the evidence.
 type demands struct {
-	config          *config.Config
-	approver        signing.Identity
-	trust           signing.Trust
-	revoked         agentmanifest.Revocations // nil if no list was given
-	issuers         []string
-	agent           string
-	imageRepository string
-	imageDigest     digest.Digest
-	now             time.Time
-	maxAge          time.Duration
-	ciRun           string // "" accepts any
-	failOn          map[string]bool
+	config        *config.Config
+	approver      signing.Identity
+	trust         signing.Trust
+	revoked       agentmanifest.Revocations // nil if no list was given
+	issuers       []string
+	agent         string
+	expectedImage steps.ImageDigest
+	now           time.Time
+	maxAge        time.Duration
+	ciRun         string // "" accepts any
+	failOn        []string
 }
+
+func (d demands) failsOn(kind string) bool { return slices.Contains(d.failOn, kind) }
 
 // Run checks the run and writes report/. A refusal is a result; an error means that no verdict was reached.
 func Run(ctx context.Context, env steps.Env, o Options) (*Result, error) {
@@ -89,9 +89,6 @@ func (o Options) demands(ctx context.Context, env steps.Env) (d demands, err err
 	if err := o.validate(); err != nil {
 		return d, err
 	}
-	if d.failOn, err = o.strictness(); err != nil {
-		return d, err
-	}
 	if d.config, err = o.Project.LoadIfPresent(); err != nil {
 		return d, err
 	}
@@ -104,11 +101,7 @@ func (o Options) demands(ctx context.Context, env steps.Env) (d demands, err err
 	if d.revoked, err = o.Revocations.Load(env, d.approver, d.trust); err != nil {
 		return d, err
 	}
-	if o.ExpectImage != "" {
-		if d.imageRepository, d.imageDigest, err = steps.ParseImageDigest("expect-image", o.ExpectImage); err != nil {
-			return d, err
-		}
-	}
+	d.expectedImage, d.failOn = o.ExpectImage, o.FailOn
 	d.agent, d.issuers, d.maxAge = cmp.Or(o.ExpectAgent, d.config.Agent.ID), o.ExpectIssuers, o.MaxAge
 	if d.now = o.At; d.now.IsZero() {
 		d.now = env.Now()
