@@ -10,6 +10,7 @@ import (
 	"crypto/rsa"
 	"encoding/base64"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -63,7 +64,7 @@ func TestEveryKindOfKeySignsAndVerifies(t *testing.T) {
 
 			bundle := must(signer.Sign(t.Context(), subjects, sampleType, map[string]int{"n": 1}))
 			verified := must(id.Verify(bundle, sampleType, nil))
-			if !verified.About(subjects[0].Digest) || verified.About(digest.FromString("")) || string(verified.Predicate) != `{"n":1}` || verified.Signer != id {
+			if !slices.Equal(verified.Subjects, subjects) || string(verified.Predicate) != `{"n":1}` || verified.Signer != id {
 				t.Errorf("got %+v", verified)
 			}
 			_, err := stranger.Verify(bundle, sampleType, nil)
@@ -144,7 +145,7 @@ func FuzzVerify(f *testing.F) {
 	f.Add(must(signer.SignMessage(f.Context(), []byte("message"))))
 	f.Fuzz(func(t *testing.T, bundle []byte) {
 		if verified, err := signer.Identity().Verify(bundle, sampleType, nil); err == nil {
-			if string(verified.Predicate) != "{}" || !verified.About(subjects[0].Digest) {
+			if string(verified.Predicate) != "{}" || !slices.Equal(verified.Subjects, subjects) {
 				t.Errorf("accepted %+v", verified)
 			}
 		}

@@ -3,7 +3,6 @@ package signing
 import (
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -29,11 +28,6 @@ type Statement struct {
 	Subjects      []Subject // those that have a SHA-256 digest
 	PredicateType string
 	Predicate     jsontext.Value
-}
-
-// About reports whether d is among the subjects.
-func (s Statement) About(d digest.Digest) bool {
-	return slices.ContainsFunc(s.Subjects, func(subject Subject) bool { return subject.Digest == d })
 }
 
 type wireStatement struct {
