@@ -176,7 +176,7 @@ func (p *product) moves(from state, alphabet []byte) (moves []state, work int) {
 		return moves, 0
 	}
 	var live, previous []int32
-	moves = make([]state, len(alphabet))
+	moves, known := make([]state, len(alphabet)), len(p.tuples)
 	for i, c := range alphabet {
 		if live, previous = p.advance(previous[:0], p.tuples[from].live, c), live; i > 0 && slices.Equal(live, previous) {
 			moves[i] = moves[i-1]
@@ -185,7 +185,10 @@ func (p *product) moves(from state, alphabet []byte) (moves []state, work int) {
 		}
 	}
 	p.tuples[from].moves = moves
-	return moves, len(alphabet) * (len(p.tuples[from].live) + 4)
+	for _, t := range p.tuples[known:] {
+		work += 10 * len(t.live) // so that the budget bounds memory too
+	}
+	return moves, work + len(alphabet)*(len(p.tuples[from].live)+4)
 }
 
 // advance appends the members that are still alive after c. Once one matches whatever follows, the rest of its
