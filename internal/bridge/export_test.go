@@ -85,6 +85,8 @@ func TestExport(t *testing.T) {
 			[]string{"/a POST /x", "/a POST /mcp tool=ls"}, []string{"/a POST /mcp tool=rm"}},
 		"a path deny on MCP": {source(tools, "DENY, 'paths': ['/admin']"), "allows no request",
 			[]string{"/a POST /mcp tool=ls"}, []string{"/a POST /admin/x tool=ls", "/a GET /admin"}},
+		"a path deny that takes the stream too": {source(tools, "DENY, 'methods': ['POST'], 'paths': ['/b']"),
+			"e1: the source allows /a: GET https://api.a.com/b, and the export blocks it", nil, []string{"/a GET /b"}},
 		"a method deny on MCP":                   {source(tools, "DENY, 'methods': ['POST']"), "e1: left out", nil, []string{"/a POST /mcp tool=ls"}},
 		"limits are rules, never only the route": {source(all + ", 'paths': ['/v1/*']"), "", []string{"/a GET /v1/admin"}, []string{"/a GET /v1/admin/keys"}},
 		"a final dot is dropped": {source("'effect': 'allow', 'host': 'mcp.example.com.', 'binaries': ['/a'], 'protocol': 'mcp', 'tools': ['x']"),

@@ -69,7 +69,8 @@ func (w *way) report(e example, this, other *Decision) {
 	}
 	f := w.add(c)
 	f.endpoint = key.endpoint
-	f.minor = this.Reason == Connected || this.Matcher != nil && this.Matcher.String() == ""
+	implied := this.Matcher != nil && this.Matcher.String() == "" // an MCP endpoint's stream and replies
+	f.minor = this.Reason == Connected || implied && !w.sides[0].literal
 	f.fold(e)
 	w.known[key] = f
 }
