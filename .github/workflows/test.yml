@@ -34,7 +34,7 @@ jobs:
   real-parts:
     name: real parts and linters
     runs-on: ubuntu-latest
-    timeout-minutes: 40
+    timeout-minutes: 60
     permissions:
       contents: read
     container:
@@ -54,3 +54,4 @@ jobs:
       - run: .ci/run
         env:
           SIGNOFF_TEST_STRICT: "" # the public vectors in ../shared are not here, so their tests skip
+      - run: .ci/keyless
