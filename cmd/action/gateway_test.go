@@ -86,6 +86,19 @@ func TestGatewayMakesAFreshRunnerReady(t *testing.T) {
 	}
 }
 
+func TestGatewayUsesTheEngineThatAnswers(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct{ engine, chosen, want string }{{"docker", "", "docker"}, {"podman", "", "podman"}, {"docker", "vm", "vm"}} {
+		r, _ := freshRunner(t)
+		r.Update(func(s *state) { s.Engine = c.engine })
+		r.env = append(r.env, "OPENSHELL_COMPUTE_DRIVER="+c.chosen)
+		r.signoff(0, "gateway")
+		if env := r.Calls("openshell-gateway --port")[0].Env; !slices.Contains(env, "OPENSHELL_COMPUTE_DRIVER="+c.want) {
+			t.Errorf("%+v: the gateway got %q", c, env)
+		}
+	}
+}
+
 func TestGatewayInstallsNothingUnverified(t *testing.T) {
 	t.Parallel()
 	r, archive := freshRunner(t)

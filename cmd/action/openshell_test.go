@@ -144,11 +144,15 @@ func (r *runner) signoff(exit int, args ...string) *process {
 func (r *runner) interrupt(when func(state) bool, args ...string) *process {
 	r.t.Helper()
 	p := r.start("signoff", args...)
+	r.await(when)
+	r.check(p.Process.Signal(syscall.SIGTERM))
+	return p.exits(3)
+}
+
+func (r *runner) await(when func(state) bool) {
 	for deadline := time.Now().Add(time.Minute); !when(r.State()) && time.Now().Before(deadline); {
 		time.Sleep(20 * time.Millisecond)
 	}
-	r.check(p.Process.Signal(syscall.SIGTERM))
-	return p.exits(3)
 }
 
 func (p *process) exits(want int) *process {

@@ -42,9 +42,7 @@ func (r *Relay) Write(p []byte) (int, error) {
 		}
 		r.afterCR = b == '\r'
 	}
-	if _, err := lines.WriteTo(r.out); err != nil {
-		return 0, err
-	}
+	_, _ = lines.WriteTo(r.out) // a log that no one reads must not end the child
 	return len(p), nil
 }
 

@@ -31,6 +31,14 @@ func (c Client) Engines(ctx context.Context) iter.Seq[Engine] {
 	}
 }
 
+// Engine returns the first of [Client.Engines].
+func (c Client) Engine(ctx context.Context) (Engine, bool) {
+	for engine := range c.Engines(ctx) {
+		return engine, true
+	}
+	return Engine{}, false
+}
+
 func (e Engine) command(subcommand string, args ...string) call {
 	k := e.client.command(subcommand, args...)
 	k.program, k.label = e.Name, e.Name+" "+subcommand
@@ -44,6 +52,18 @@ func (e Engine) HasImage(ctx context.Context, reference string) (bool, error) {
 		return false, nil
 	}
 	return err == nil, err
+}
+
+// pull gives the local engine an image that it lacks. With no engine there is nothing to do.
+func (c Client) pull(ctx context.Context, reference string) error {
+	engine, ok := c.Engine(ctx)
+	if !ok {
+		return nil
+	}
+	if present, err := engine.HasImage(ctx, reference); present || err != nil {
+		return err
+	}
+	return engine.command("pull", reference).within(transferTimeout).run(ctx)
 }
 
 // Containers are the two that make up a sandbox on a local engine.

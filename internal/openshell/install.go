@@ -61,8 +61,12 @@ func ParseReleaseURL(text string) (*url.URL, error) {
 
 // isProtected reports whether what comes from u cannot be changed on its way: the checksums come by the same road.
 func isProtected(u *url.URL) bool {
+	return u.Scheme == "https" && u.Host != "" || u.Scheme == "http" && isLoopback(u)
+}
+
+func isLoopback(u *url.URL) bool {
 	address, _ := netip.ParseAddr(u.Hostname())
-	return u.Scheme == "https" && u.Host != "" || u.Scheme == "http" && (address.IsLoopback() || u.Hostname() == "localhost")
+	return address.IsLoopback() || u.Hostname() == "localhost"
 }
 
 // Install puts a program of the release into ~/.local/bin, whole or not at all, and returns its path. An archive that

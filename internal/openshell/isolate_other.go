@@ -5,3 +5,5 @@ package openshell
 import "os/exec"
 
 func isolate(*exec.Cmd) {}
+
+func outliveReader() {}

@@ -3,7 +3,9 @@
 package openshell
 
 import (
+	"os"
 	"os/exec"
+	"os/signal"
 	"syscall"
 )
 
@@ -15,3 +17,7 @@ func isolate(cmd *exec.Cmd) {
 		cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	}
 }
+
+// outliveReader makes a write to a closed pipe an error, where it would end this process and leave its sandbox running.
+// The signal is caught and not ignored, since children would inherit that.
+func outliveReader() { signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) }

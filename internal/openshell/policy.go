@@ -33,10 +33,11 @@ func (p PolicyInForce) Global() bool { return p.Source == "global" }
 // Rehearse learns the policy that OpenShell would enforce for spec: it creates an idle sandbox, reads its
 // [Sandbox.SettledPolicy] and deletes it, even when ctx is cancelled.
 func (c Client) Rehearse(ctx context.Context, spec Spec) (PolicyInForce, error) {
-	if _, err := c.Connect(ctx); err != nil {
+	gateway, err := c.Connect(ctx)
+	if err != nil {
 		return PolicyInForce{}, err
 	}
-	sandbox, err := c.Create(ctx, spec)
+	sandbox, err := c.PullAndCreate(ctx, gateway, spec)
 	if err != nil {
 		return PolicyInForce{}, err
 	}

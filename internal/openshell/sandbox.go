@@ -65,6 +65,7 @@ func (c Client) Create(ctx context.Context, spec Spec) (*Sandbox, error) {
 		return nil, err
 	}
 
+	outliveReader()
 	s := &Sandbox{Name: spec.Name, client: c, sessions: 1}
 	err = c.command("sandbox create", spec.arguments(policyFile)...).within(createTimeout).run(ctx)
 	if said(err, "already exists") {
@@ -77,6 +78,20 @@ func (c Client) Create(ctx context.Context, spec Spec) (*Sandbox, error) {
 		return nil, errors.Join(fault.WithHint(err, "check the gateway, providers and image with: signoff doctor"), s.Delete(ctx))
 	}
 	return s, nil
+}
+
+// PullAndCreate is [Client.Create] for an image that may be private. A gateway asks its engine to pull with no
+// credentials, so for one on this machine the image is pulled first, with the user's login.
+func (c Client) PullAndCreate(ctx context.Context, gateway Gateway, spec Spec) (*Sandbox, error) {
+	var notPulled error // no reason to stop: the gateway may have its own way to the image
+	if gateway.Local && spec.Image != "" {
+		notPulled = c.pull(ctx, spec.Image)
+	}
+	sandbox, err := c.Create(ctx, spec)
+	if err != nil {
+		return nil, errors.Join(err, notPulled)
+	}
+	return sandbox, nil
 }
 
 func (spec Spec) arguments(policyFile string) []string {

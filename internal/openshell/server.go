@@ -19,8 +19,9 @@ import (
 const OwnGateway = "signoff"
 
 const (
-	gatewayPort  = "17670"
-	startTimeout = 2 * time.Minute
+	gatewayPort    = "17670"
+	driverVariable = "OPENSHELL_COMPUTE_DRIVER"
+	startTimeout   = 2 * time.Minute
 )
 
 var secretName = regexp.MustCompile(`(?i)KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL`)
@@ -58,6 +59,10 @@ func (c Client) StartGateway(ctx context.Context, server string) (Gateway, error
 	defer log.Close()
 	cmd := exec.Command(server, "--port", gatewayPort, "--db-url", "sqlite://"+filepath.Join(dir, "gateway.db"))
 	cmd.Env = append(slices.DeleteFunc(os.Environ(), isSecret), tls...)
+	// Left to itself the gateway prefers Kubernetes, in any pod, and then Podman, which on hosted runners is too old.
+	if engine, ok := c.Engine(ctx); ok && os.Getenv(driverVariable) == "" {
+		cmd.Env = append(cmd.Env, driverVariable+"="+engine.Name)
+	}
 	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, log, log
 	isolate(cmd)
 	if err := cmd.Start(); err != nil {

@@ -3,6 +3,7 @@ package openshell
 import (
 	"context"
 	"errors"
+	"net/url"
 	"strings"
 
 	"github.com/signoff-ci/signoff/internal/fault"
@@ -15,10 +16,12 @@ var ErrNoGateway = errors.New("no OpenShell gateway is registered")
 type Gateway struct {
 	Name    string
 	Version string // may be ""
+	Local   bool   // its address is on this machine
 }
 
 type status struct {
 	Gateway        string `json:"gateway"`
+	Server         string `json:"server"`
 	Status         string `json:"status"`
 	Version        string `json:"version"`
 	Error          string `json:"error"`
@@ -42,6 +45,9 @@ func (c Client) Connect(ctx context.Context) (Gateway, error) {
 
 func (s status) gateway() (Gateway, error) {
 	gateway := Gateway{Name: s.Gateway, Version: strings.TrimPrefix(s.Version, "v")}
+	if server, err := url.Parse(s.Server); err == nil {
+		gateway.Local = isLoopback(server)
+	}
 	switch state := strings.ToLower(s.Status); {
 	case state == "not_configured":
 		return Gateway{}, fault.WithHint(fault.Unavailablef("%w", ErrNoGateway),

@@ -15,7 +15,7 @@ func (e *exam) checkRuntime(ctx context.Context) check.Result {
 	if e.Remote {
 		return check.Skipf(id, "not checked, because of --remote")
 	}
-	for engine := range e.client.Engines(ctx) {
+	if engine, ok := e.client.Engine(ctx); ok {
 		e.engine = &engine
 		return check.Passf(id, "%s answers", engine.Name)
 	}

@@ -20,7 +20,8 @@ import (
 // create makes the sandbox, idle.
 func (l *launch) create(ctx context.Context) error {
 	var client openshell.Client
-	if _, err := client.Connect(ctx); err != nil {
+	gateway, err := client.Connect(ctx)
+	if err != nil {
 		return err
 	}
 	if l.Sandbox != "" {
@@ -37,8 +38,7 @@ func (l *launch) create(ctx context.Context) error {
 		spec.Providers = append(spec.Providers, provider.Name)
 	}
 	l.env.Progressf("creating sandbox %s from %s", spec.Name, spec.Image)
-	var err error
-	l.sandbox, err = client.Create(ctx, spec)
+	l.sandbox, err = client.PullAndCreate(ctx, gateway, spec)
 	return err
 }
 

@@ -49,6 +49,9 @@ func (v *invocation) engine(program string) error {
 	switch {
 	case verb == "ps" || verb == "info":
 		return nil
+	case verb == "pull":
+		v.Images = append(v.Images, target)
+		return nil
 	case verb == "image inspect" && slices.Contains(v.Images, target):
 		return v.print([]object{{"Id": "sha256:" + hash(target)}})
 	}

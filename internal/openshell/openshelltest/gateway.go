@@ -25,6 +25,9 @@ func (v *invocation) status() error {
 		return v.print(object{"status": v.Status})
 	}
 	s := object{"gateway": v.GatewayName, "server": endpoint, "status": v.Status, "authentication": object{"status": "authenticated"}}
+	if v.Remote {
+		s["server"] = "https://gateway.example.org"
+	}
 	if v.AuthFailed {
 		s["authentication"] = object{"status": "failed"}
 	}

@@ -10,6 +10,7 @@ import (
 	"path"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -60,6 +61,9 @@ func (v *invocation) sandboxCreate() error {
 	}
 	if v.Sandboxes[*name] != nil {
 		return errors.New("sandbox already exists")
+	}
+	if v.PrivateImages && !slices.Contains(v.Images, *image) {
+		return fmt.Errorf("pull Docker image '%s' failed: unauthorized", *image)
 	}
 	policy, err := os.ReadFile(*policyFile)
 	if err != nil {

@@ -27,6 +27,7 @@ type State struct {
 	Providers      map[string]Provider
 	Engine         string   // the container engine that answers: docker, podman or ""
 	Images         []string // the references that it holds, besides those of sandboxes
+	PrivateImages  bool     // their registry needs a login, which the engine's command has and the gateway lacks
 	RunsDigest     string   // the digest that sandboxes really run; "" means the one asked for
 
 	Colour       bool             // colour codes and a notice surround the output, whatever NO_COLOR says
