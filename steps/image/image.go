@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/signoff-ci/signoff/internal/atomicdir"
+	"github.com/signoff-ci/signoff/internal/evidence"
 	"github.com/signoff-ci/signoff/internal/fault"
 	"github.com/signoff-ci/signoff/internal/report"
 	"github.com/signoff-ci/signoff/internal/signing"
@@ -78,6 +79,10 @@ func Run(ctx context.Context, env steps.Env, o Options) (*Result, error) {
 	case o.SignedBy == "" && o.Signing.Key == "":
 		return nil, fault.WithHint(errors.New("--key is required: a path, env://NAME or keyless"), "make a key with signoff keygen")
 	}
+	folder := filepath.Join(o.Folder.Dir, provenance.Folder)
+	if err := evidence.CheckReplaceable(folder, provenance.ImageFile, provenance.ProvenanceFile); err != nil {
+		return nil, err
+	}
 	step := run{env: env, Options: o, registry: provenance.NewRegistry(env.Progressf)}
 	obtain := step.sign
 	if o.SignedBy != "" {
@@ -87,7 +92,6 @@ func Run(ctx context.Context, env steps.Env, o Options) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	folder := filepath.Join(o.Folder.Dir, provenance.Folder)
 	if err := atomicdir.Replace(folder, files.WriteTo); err != nil {
 		return nil, err
 	}

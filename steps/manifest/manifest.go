@@ -92,6 +92,9 @@ func (o Options) gather(ctx context.Context, env steps.Env) (d draft, err error)
 	if err := o.validate(); err != nil {
 		return d, err
 	}
+	if err := evidence.CheckReplaceable(filepath.Join(o.Folder.Dir, evidence.ApprovalDir), evidence.ManifestFile, evidence.StatementFile); err != nil {
+		return d, err
+	}
 	if d.config, err = o.Project.Load(); err != nil {
 		return d, err
 	}

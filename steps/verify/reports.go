@@ -30,18 +30,24 @@ const (
 // maxMarkdown lets report.md be posted as a comment on a pull request.
 const maxMarkdown = 60_000
 
+// removeReports clears the way for new reports, and refuses a folder that holds anything else.
 func removeReports(dir string) error {
 	dir = filepath.Join(dir, evidence.ReportDir)
-	if _, err := os.Lstat(filepath.Join(dir, verdict.File)); errors.Is(err, fs.ErrNotExist) {
-		return nil // then files by the other names are not ours
+	names := []string{markdownFile, htmlFile, sarifFile, junitFile}
+	missing := func(name string) bool {
+		_, err := os.Lstat(filepath.Join(dir, name))
+		return errors.Is(err, fs.ErrNotExist)
 	}
-	for _, name := range []string{markdownFile, htmlFile, sarifFile, junitFile, verdict.File} {
-		if err := os.Remove(filepath.Join(dir, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
+	// Other tools use these names too, so they count as ours only beside a verdict or all together.
+	if !missing(verdict.File) || !slices.ContainsFunc(names, missing) {
+		for _, name := range append(names, verdict.File) {
+			if err := os.Remove(filepath.Join(dir, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+				return err
+			}
 		}
+		_ = os.Remove(dir) // it stays if someone has put files of their own there
 	}
-	_ = os.Remove(dir) // it stays if someone has put files of their own there
-	return nil
+	return evidence.CheckReplaceable(dir)
 }
 
 func (a *audit) writeReports(job ci.Job, dir string, r *Result) error {

@@ -94,3 +94,21 @@ func TestReportsDoNotGrowWithTheLog(t *testing.T) {
 		t.Errorf("%d bytes for 3,000 events and %d for 15,000", small, large)
 	}
 }
+
+func TestAFolderOfTheUsersOwnIsNotReplacedForSharingAName(t *testing.T) {
+	c := passingChain(t)
+	c.verify("")
+	c.do(os.Remove(c.path("report/verdict.json")))
+	c.verify("") // what was left is still ours
+
+	c.do(os.RemoveAll(c.path("report")))
+	c.write("report/junit.xml", "mine")
+	if _, err := c.tryVerify(); err == nil || c.read("report/junit.xml") != "mine" {
+		t.Errorf("verify: %v", err)
+	}
+	c.do(os.RemoveAll(c.path("approval")))
+	c.write("approval/effective-policy.yaml", "mine")
+	if _, err := c.tryApprove(); err == nil || c.read("approval/effective-policy.yaml") != "mine" {
+		t.Errorf("manifest: %v", err)
+	}
+}
