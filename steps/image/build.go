@@ -18,6 +18,7 @@ import (
 	"github.com/opencontainers/go-digest"
 
 	"github.com/signoff-ci/signoff/internal/config"
+	"github.com/signoff-ci/signoff/internal/evidence"
 	"github.com/signoff-ci/signoff/internal/fault"
 	"github.com/signoff-ci/signoff/provenance"
 )
@@ -117,7 +118,7 @@ func (r *run) buildWithEngine(ctx context.Context, p plan) (provenance.Pushed, [
 	recipe := provenance.Recipe{
 		Engine: provenance.Engine(r.Engine), Containerfile: string(p.Image.Containerfile), Context: buildContext(p.Config),
 		Args: p.Image.BuildArgs, Platforms: p.platforms, Created: p.created, Output: r.env.Relay,
-		Omit: []string{r.Signing.Key, r.Folder.Dir},
+		Omit: append(r.results(), r.Signing.Key),
 	}
 	_, err := os.Stat(recipe.Containerfile)
 	if err != nil {
@@ -131,6 +132,16 @@ func (r *run) buildWithEngine(ctx context.Context, p plan) (provenance.Pushed, [
 	return r.registry.Build(ctx, p.tag, recipe)
 }
 
+// results lists the folders that must stay out of an image, since they hold raw logs. --dir alone would not do: it may
+// be the very folder that is copied.
+func (r *run) results() []string {
+	folders := []string{r.Folder.Dir}
+	for _, name := range []string{evidence.ImageDir, evidence.ApprovalDir, evidence.EvidenceDir, evidence.ReportDir, evidence.HistoryDir} {
+		folders = append(folders, filepath.Join(r.Folder.Dir, name))
+	}
+	return folders
+}
+
 func buildContext(c *config.Config) string {
 	return cmp.Or(string(c.Image.Context), filepath.Dir(c.File))
 }
@@ -138,7 +149,7 @@ func buildContext(c *config.Config) string {
 func (r *run) assemble(ctx context.Context, p plan) (provenance.Pushed, []provenance.Material, error) {
 	assembly := provenance.Assembly{
 		Platforms: p.platforms, User: p.Image.User, Workdir: p.Image.Workdir, Created: cmp.Or(p.created, time.Unix(0, 0)),
-		Content: provenance.Content{Omit: []string{r.Folder.Dir}, Secret: r.Signing.Key},
+		Content: provenance.Content{Omit: r.results(), Secret: r.Signing.Key},
 	}
 	for i, file := range p.Image.Files {
 		if !path.IsAbs(file.To) {
