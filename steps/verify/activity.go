@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"net"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -103,7 +104,8 @@ func describeAction(e *ocsf.Event, to destination) string {
 	switch {
 	case e.Class == ocsf.HTTP:
 		path, _, _ := strings.Cut(e.Path, "?")
-		return brief(e.Method + " " + to.String() + path)
+		path, _, _ = strings.Cut(path, "#")
+		return brief(e.Method + " " + to.String() + withoutURLSecrets(path))
 	case e.Class == ocsf.Network && to.port == 0:
 		return "look up " + to.String()
 	case e.Class == ocsf.Network:
@@ -120,6 +122,16 @@ func describeAction(e *ocsf.Event, to destination) string {
 func withoutSecrets(host string) string {
 	host, _, _ = strings.Cut(host, "?")
 	return brief(host[strings.LastIndex(host, "@")+1:])
+}
+
+var (
+	urlUserInfo = regexp.MustCompile(`://[^/\s]*@`)
+	urlQuery    = regexp.MustCompile(`\?\S+`)
+)
+
+// withoutURLSecrets drops the user info and query of any URL that text quotes.
+func withoutURLSecrets(text string) string {
+	return urlQuery.ReplaceAllString(urlUserInfo.ReplaceAllString(text, "://"), "")
 }
 
 // brief returns a copy of text from the log, cut to a length that a report can show.

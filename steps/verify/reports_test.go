@@ -21,7 +21,9 @@ func refusedChain(t *testing.T) *chain {
 	c.edit("in-force.yaml", "read-only}", "full}")
 	c.seal(c.honestLog() + c.request(4, "Allowed", "DELETE", "/repos/acme/app?token=s3cret-query") +
 		c.connect(5, "Denied", "user:s3cret-password@evil.example") + c.connect(6, "Allowed", "user:s3cret-password@evil.example") +
-		c.connect(7, "Denied", markup) + c.request(8, "Denied", markup, markup) + c.finding(9, 4, markup+"\n::error::forged"))
+		c.connect(7, "Denied", markup) + c.request(8, "Denied", markup, markup) + c.finding(9, 4, markup+"\n::error::forged") +
+		c.request(10, "Denied", "GET", "http://user:s3cret-password@evil.example/#s3cret-fragment") +
+		c.finding(11, 3, "a request to https://user:s3cret-password@evil.example/?token=s3cret-query was odd"))
 	return c
 }
 

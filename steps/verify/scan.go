@@ -72,7 +72,7 @@ type findings struct {
 
 func (f *findings) add(e *ocsf.Event) {
 	if f.count++; f.count <= maxListed {
-		f.first = append(f.first, fmt.Sprintf("line %d: %s", e.Line, brief(cmp.Or(e.FindingTitle, "a finding with no title"))))
+		f.first = append(f.first, fmt.Sprintf("line %d: %s", e.Line, brief(cmp.Or(withoutURLSecrets(e.FindingTitle), "a finding with no title"))))
 	}
 }
 
