@@ -5,12 +5,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"path/filepath"
 	"time"
 
 	"github.com/signoff-ci/signoff/internal/atomicdir"
+	"github.com/signoff-ci/signoff/internal/check"
 	"github.com/signoff-ci/signoff/internal/config"
 	"github.com/signoff-ci/signoff/internal/deployment"
 	"github.com/signoff-ci/signoff/internal/evidence"
@@ -53,6 +53,11 @@ func Run(ctx context.Context, env steps.Env, o Options) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := o.verifyImage(ctx, &d); fault.KindOf(err) == fault.Refused {
+		return &Result{Set: check.NewSet([]check.Result{check.FailOn(checkImage, err)})}, nil
+	} else if err != nil {
+		return nil, err
+	}
 	decisionTrace, err := o.decisionTrace(ctx, env.Now())
 	if err != nil {
 		return nil, err
@@ -87,7 +92,7 @@ func Run(ctx context.Context, env steps.Env, o Options) (*Result, error) {
 	return result, evidence.StoreApproval(o.Folder.Dir, files)
 }
 
-// gather reads and checks everything but the policy.
+// gather reads and checks everything but the image and the policy.
 func (o Options) gather(ctx context.Context, env steps.Env) (d draft, err error) {
 	if err := o.validate(); err != nil {
 		return d, err
@@ -122,9 +127,6 @@ func (o Options) gather(ctx context.Context, env steps.Env) (d draft, err error)
 	if d.terms.Collector, err = role("collector", o.Collector); err != nil {
 		return d, err
 	}
-	if err := o.verifyImage(ctx, &d); err != nil {
-		return d, err
-	}
 	checkout := provenance.ReadCheckout(ctx, filepath.Dir(d.config.File))
 	d.terms.Source = evidence.Source{Repository: cmp.Or(env.Job.RepositoryURL(), checkout.Repository), Commit: cmp.Or(checkout.Commit, env.Job.Commit)}
 	d.terms.Command, d.terms.Inputs = d.config.Sandbox.Command, d.deployment.Inputs
@@ -154,7 +156,7 @@ func (o Options) verifyImage(ctx context.Context, d *draft) error {
 		return err
 	}
 	if d.image, err = provenance.Verify(d.imageFiles, d.terms.ImageSigner, trust); err != nil {
-		return fault.WithHint(fmt.Errorf("%s: %w", checkImage, err), "run signoff image again, or name the image's signer with --image-signer")
+		return fault.WithHint(err, "run signoff image again, or name the image's signer with --image-signer")
 	}
 	d.terms.Image = evidence.Image{
 		Repository: d.image.Repository, Digest: d.image.Digest,

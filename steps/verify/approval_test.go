@@ -57,6 +57,19 @@ func TestNothingIsSignedBeyondTheReviewedPolicy(t *testing.T) {
 	}
 }
 
+func TestAnImageThatFailsIsReportedAsAFailedCheck(t *testing.T) {
+	c := newChain(t)
+	c.write("image/provenance.sigstore.json", c.read("image/signature.sigstore.json"))
+	result, err := c.tryApprove()
+	c.do(err)
+	if failed := result.WithStatus(check.Fail); result.OK || len(failed) != 1 || failed[0].ID != "image.provenance" || failed[0].Hint == "" {
+		t.Error(text(result))
+	}
+	if _, err := os.Stat(c.path("approval")); err == nil {
+		t.Error("it was approved")
+	}
+}
+
 func TestTheManifestTakesTheWeakerMode(t *testing.T) {
 	for _, tc := range [][3]string{{"enforce", "enforce", "enforce"}, {"audit", "enforce", "advisory"}, {"enforce", "silent", "audit-only"}, {"audit", "silent", "advisory"}} {
 		c := newChain(t)

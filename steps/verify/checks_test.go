@@ -50,8 +50,8 @@ func TestEachSignerMustBeTheOneNamed(t *testing.T) {
 	t.Run("image signer", func(t *testing.T) {
 		c := passingChain(t)
 		c.useImage(provenancetest.NewImage(t, stranger.Signer, "approved"))
-		if _, err := c.tryApprove(); fault.KindOf(err) != fault.Refused {
-			t.Errorf("an image of another signer was approved: %v", err)
+		if result := must(c.tryApprove()); result.OK {
+			t.Errorf("an image of another signer was approved:\n%s", text(result))
 		}
 		c.do(c.image.Files.WriteTo(c.path("approval/image")))
 		c.verify("image.provenance")
