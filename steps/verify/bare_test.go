@@ -1,6 +1,7 @@
 package verify_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -94,4 +95,27 @@ func TestBareLogIsHeldToItsSandboxAndWindow(t *testing.T) {
 	c.write("run.jsonl", "")
 	want(t, c.verify("manifest.validity run.fresh log.integrity log.policy log.replay log.findings", c.bare("--ocsf", c.path("run.jsonl"))...),
 		"log.integrity", check.Fail, "no evidence")
+}
+
+func TestBareLogIsHeldToTheApprovedImage(t *testing.T) {
+	c := passingChain(t)
+	approved, other := c.image.Digest.String(), digest.FromString("other").String()
+	naming := func(image string) []string {
+		c.seal(c.honestLog() + c.event(4, 0, `"device":{"container":{"image":`+image+`}}`))
+		return c.bare("--ocsf", c.path("run.jsonl"), "--acs-decisions", c.path("decisions.json"))
+	}
+	want(t, c.verify("join.image", naming(`{"name":"bot@`+other+`"}`)...), "join.image", check.Fail, "image in the log", other)
+	for image, tc := range map[string]struct {
+		status   check.Status
+		declared bool
+	}{
+		`{"name":"bot@` + approved + `"}`: {check.Pass, false},
+		`{"uid":"` + approved + `"}`:      {check.Pass, false},
+		`{"uid":"` + other + `"}`:         {check.Warn, true},
+	} {
+		result := c.verify("", naming(image)...)
+		if want(t, result, "join.image", tc.status); slices.Contains(result.Declared, "join.image") != tc.declared {
+			t.Errorf("%s: declared %v", image, result.Declared)
+		}
+	}
 }

@@ -48,8 +48,9 @@ func (a *audit) joinIdentity() check.Result {
 }
 
 func (a *audit) joinImage() check.Result {
+	logged, unrelated := a.loggedImages()
 	basis := check.Declared
-	if a.bare == nil && a.evidence.err == nil && a.evidence.value.ImageObserved || a.log.err == nil && len(a.log.value.images) > 0 {
+	if a.bare == nil && a.evidence.err == nil && a.evidence.value.ImageObserved || len(logged) > 0 && len(unrelated) == 0 {
 		basis = check.Observed
 	}
 	return a.join(basis, func() check.Result {
@@ -73,11 +74,9 @@ func (a *audit) joinImage() check.Result {
 		}
 		if a.bare == nil {
 			also("image in the collector's statement", a.evidence.value.ImageDigest)
-			if a.log.err == nil {
-				for _, logged := range a.log.value.images {
-					also("image in the log", logged)
-				}
-			}
+		}
+		for _, d := range logged {
+			also("image in the log", d)
 		}
 		if found != nil {
 			return differing("another image ran than the approved one", found...).WithHint("start the sandbox from the approved digest, not from a tag")
@@ -87,8 +86,30 @@ func (a *audit) joinImage() check.Result {
 				check.Difference{What: "image to deploy", Approved: a.approvedImage(), Observed: expected.String()},
 			).WithHint("deploy the image that verify prints, or approve and run the other")
 		}
+		if len(unrelated) > 0 {
+			return warnf("%s, but the log gives the image's id as %s, and another tool's manifest does not say whether that is its config", ran, unrelated[0])
+		}
 		return passf("%s", ran)
 	})
+}
+
+// loggedImages returns the digests in the log that must be the approved image's, and those that cannot be judged: only
+// an approval/ folder relates an image's id to its digest.
+func (a *audit) loggedImages() (logged, unrelated []digest.Digest) {
+	if a.log.err != nil {
+		return nil, nil
+	}
+	logged = slices.Clone(a.log.value.imagePins)
+	for _, id := range a.log.value.imageIDs {
+		switch {
+		case slices.Contains(logged, id):
+		case a.bare != nil && id != a.record.value.BuildProvenance.Digest:
+			unrelated = append(unrelated, id)
+		default:
+			logged = append(logged, id)
+		}
+	}
+	return logged, unrelated
 }
 
 func (a *audit) isExpectedRepository() bool {

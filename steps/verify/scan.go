@@ -34,7 +34,8 @@ type logScan struct {
 	firstAction   moment
 	firstDecision moment // about the network
 	loads         []policyLoad
-	images        []digest.Digest
+	imageIDs      images // a runtime's, which may be the digest of a config
+	imagePins     images // from the reference that the sandbox was made from
 	severe, mild  findings
 	activity      *activity
 	replay        part[*replay.Replayer]
@@ -151,9 +152,9 @@ func (s *logScan) add(e *ocsf.Event) error {
 			return fmt.Errorf("%s:%d: more than the limit of %d policy loads", e.File, e.Line, maxLoads)
 		}
 	}
-	s.noteImage(e.ImageID)
+	s.imageIDs.add(e.ImageID)
 	if _, pinned, ok := strings.Cut(e.ImageName, "@"); ok {
-		s.noteImage(pinned)
+		s.imagePins.add(pinned)
 	}
 	s.activity.add(e)
 	if s.replay.err == nil {
@@ -172,13 +173,15 @@ func (s *logScan) noteProbe(e *ocsf.Event, at moment) {
 	}
 }
 
-// noteImage keeps the digests that the log gives the sandbox's image. An approved image goes by three at most, so if
-// there are more than fit, one that was kept is already wrong.
-func (s *logScan) noteImage(id string) {
-	if id == "" || len(s.images) >= maxListed || slices.Contains(s.images, digest.Digest(id)) {
+// images is the digests that the log gives the sandbox's image. An approved image goes by three at most, so if there
+// are more than fit, one that was kept is already wrong.
+type images []digest.Digest
+
+func (list *images) add(id string) {
+	if id == "" || len(*list) >= maxListed || slices.Contains(*list, digest.Digest(id)) {
 		return
 	}
 	if sum, err := digest.Parse(strings.Clone(id)); err == nil {
-		s.images = append(s.images, sum)
+		*list = append(*list, sum)
 	}
 }
