@@ -256,9 +256,27 @@ func TestPolicyLoadsInTheLog(t *testing.T) {
 		"a reload that gives only its hash": {c.load(0, 1, approved) + acts + c.event(3, 5019, `"state":"loaded","unmapped":{"policy_hash":"`+other+`"}`), check.Fail},
 	} {
 		t.Log(name)
-		c.seal(tc.log)
+		c.seal(strings.ReplaceAll(tc.log, "0.0.105", "0.1.5"))
 		want(t, c.verify(map[check.Status]string{check.Fail: "log.policy"}[tc.status]), "log.policy", tc.status)
 	}
+}
+
+func TestAnOldSupervisorIsNotHeldToTheNewHash(t *testing.T) {
+	c := passingChain(t)
+	own, other := strings.Repeat("a", 64), strings.Repeat("b", 64)
+	honest := c.load(0, 1, own) + c.connect(2, "Allowed", "api.github.com")
+	c.seal(honest)
+	want(t, c.verify(""), "log.policy", check.Warn, "0.0.x", "--policy-hash")
+	for _, reload := range []string{c.load(3, 1, other), c.load(3, 2, own), c.load(3, 1, c.policyHash())} {
+		c.seal(honest + reload)
+		c.verify("log.policy")
+	}
+
+	c.approve("--policy-hash", own)
+	c.seal(honest)
+	want(t, c.verify(""), "log.policy", check.Pass, "approved hash")
+	c.seal(c.load(0, 1, other))
+	c.verify("log.policy")
 }
 
 func TestLoadsMustAgreeWhenNoHashWasApproved(t *testing.T) {

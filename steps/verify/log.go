@@ -106,6 +106,10 @@ func (a *audit) logPolicy() check.Result {
 				WithHint("switch the audit export on before the sandbox is created, and keep the log from its first line")
 		}
 		revision, approvedHash := a.approved.value.Revision, a.approvedPolicyHash()
+		tooOld := a.predatesHash(loads, approvedHash)
+		if tooOld {
+			approvedHash = ""
+		}
 		hash := approvedHash
 		for _, load := range loads {
 			hash = cmp.Or(hash, load.hash) // with no approved hash, the loads must at least agree with each other
@@ -119,6 +123,9 @@ func (a *audit) logPolicy() check.Result {
 		case !fromStart:
 			return warnf("the sandbox loaded only revision %s, but the log shows no load before the agent started", revision).
 				WithHint("keep the log from its first line")
+		case tooOld && hash != "":
+			return warnf("the sandbox loaded revision %s and no other, but its hash cannot be compared: OpenShell 0.0.x hashes this policy differently", revision).
+				WithHint("when you approve, give signoff manifest the hash that openshell policy get shows, as --policy-hash")
 		case approvedHash == "" || !slices.ContainsFunc(loads, func(l policyLoad) bool { return l.hash != "" }):
 			return passf("the sandbox loaded revision %s and no other; there is no hash of OpenShell's on both sides to compare", revision)
 		}
@@ -147,6 +154,27 @@ func (a *audit) approvedPolicyHash() string {
 	}
 	hash, _ := approved.Hash()
 	return hash
+}
+
+// predatesHash reports whether the loads are by OpenShell 0.0.x while the approved hash is 0.1's, which no honest one of
+// them could match: 0.0.x hashes tls, enforcement and access as words, and 0.1 as numbers.
+func (a *audit) predatesHash(loads []policyLoad, approvedHash string) bool {
+	if a.ownRun() != nil || approvedHash == "" || slices.ContainsFunc(loads, func(l policyLoad) bool { return !l.old || l.hash == approvedHash }) {
+		return false
+	}
+	approved, err := a.approvedPolicy()
+	if err != nil {
+		return false
+	}
+	if computed, _ := approved.Hash(); computed != approvedHash {
+		return false
+	}
+	for _, e := range approved.Endpoints() {
+		if cmp.Or(e.TLS, e.Enforcement, e.Access) != "" {
+			return true
+		}
+	}
+	return false
 }
 
 func describeLoad(revision, hash string) string {

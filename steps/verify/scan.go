@@ -63,6 +63,7 @@ func (m *moment) keepEarlier(other moment) {
 type policyLoad struct {
 	moment
 	revision, hash string
+	old            bool // by OpenShell 0.0.x
 }
 
 // findings counts detection findings, and describes the first few.
@@ -146,7 +147,8 @@ func (s *logScan) add(e *ocsf.Event) error {
 		}
 	case ocsf.Config:
 		if strings.EqualFold(e.State, "loaded") && (e.PolicyRevision != "" || e.PolicyHash != "") {
-			s.loads = append(s.loads, policyLoad{at, strings.Clone(e.PolicyRevision), strings.ToLower(strings.Clone(e.PolicyHash))})
+			old := strings.HasPrefix(strings.TrimPrefix(e.ProductVersion, "v"), "0.0.")
+			s.loads = append(s.loads, policyLoad{at, strings.Clone(e.PolicyRevision), strings.ToLower(strings.Clone(e.PolicyHash)), old})
 		}
 		if len(s.loads) > maxLoads {
 			return fmt.Errorf("%s:%d: more than the limit of %d policy loads", e.File, e.Line, maxLoads)
