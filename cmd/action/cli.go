@@ -25,7 +25,11 @@ func execute(ctx context.Context, words []string, stdout, stderr io.Writer) faul
 	out, vars := newConsole(stdout, stderr), readVariables(os.Environ())
 	root := rootCommand(out, vars)
 	// Read ahead of the parser, so that even a command line it refuses is answered in JSON.
-	out.json = slices.Contains(words, "--json")
+	own := words
+	if dash := slices.Index(words, "--"); dash >= 0 {
+		own = words[:dash]
+	}
+	out.json = slices.Contains(own, "--json")
 	if len(words) == 1 && groups[words[0]] != "" {
 		// As a flag, --help would pass without checking anything.
 		if s, ok := vars.find(words[0], commandInput); ok && strings.HasPrefix(s.variable, inputPrefix) && !strings.HasPrefix(s.text, "-") {
