@@ -124,6 +124,18 @@ func TestDoctorGatesTheStepActionsThatUseTheGateway(t *testing.T) {
 	}
 }
 
+func TestTheGateKeepsTheKeyFromOpenShell(t *testing.T) {
+	r := newRunner(t)
+	put(t, r.dir, map[string]string{"gated.yml": "on: push\njobs:\n  job:\n    runs-on: ubuntu-latest\n    steps:\n" +
+		"      - uses: OWNER/signoff/steps/run@REF\n        with: {key: 'env://SIGNER'}\n        env:\n          SIGNER: ${{ secrets.COLLECTOR_KEY }}\n"})
+	r.act("push", "gated.yml").exits(1).says("is registered and answers")
+	for _, call := range r.fake.Calls("") {
+		if strings.Contains(strings.Join(call.Env, "\n"), "PRIVATE KEY") {
+			t.Fatalf("%s was given the key", call)
+		}
+	}
+}
+
 func TestWorkflowOfTwoJobs(t *testing.T) {
 	r := newRunner(t)
 	workflow := r.add("examples/ci/github/two-jobs.yml")

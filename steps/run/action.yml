@@ -112,6 +112,7 @@ runs:
         BINARY: ${{ steps.install.outputs.binary }}
         SIGNOFF_INPUT_CONFIG: ${{ inputs.config }}
         SIGNOFF_INPUT_POLICY: ${{ inputs.policy }}
+        SIGNOFF_INPUT_KEY: ${{ inputs.key }} # only so that doctor keeps it from its children
       run: GITHUB_STEP_SUMMARY='' exec "$BINARY" doctor --remote
     - id: signoff
       name: signoff run
