@@ -2,6 +2,7 @@ package evidence
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/signoff-ci/signoff/internal/agentmanifest"
@@ -23,6 +24,9 @@ func SignRevocation(ctx context.Context, signer *signing.Signer, r *agentmanifes
 	return err
 }
 
+// ErrEmptyList is for a file of no bytes, which is what a failed download leaves.
+var ErrEmptyList = errors.New("the revocation list is an empty file")
+
 // ReadRevocations reads a list whose every record revoker must have signed. An empty path gives no list.
 func ReadRevocations(path string, revoker signing.Identity, trust signing.Trust) (agentmanifest.Revocations, error) {
 	if path == "" {
@@ -31,6 +35,10 @@ func ReadRevocations(path string, revoker signing.Identity, trust signing.Trust)
 	text, err := userfile.Text(path)
 	if err != nil {
 		return nil, err
+	}
+	if len(text) == 0 {
+		return nil, fault.WithHint(fmt.Errorf("%s: %w", path, ErrEmptyList),
+			"if nothing is revoked yet, say so with one blank line: echo > FILE")
 	}
 	list, err := agentmanifest.ParseRevocations(path, text, func(r agentmanifest.Revocation) error {
 		if key, ok := revoker.Ed25519(); ok {

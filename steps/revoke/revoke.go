@@ -73,7 +73,7 @@ func Run(ctx context.Context, env steps.Env, o Options) (*Result, error) {
 	}
 	// A list that mixes signers could be read by nobody, and that would stop every deploy.
 	list, err := evidence.ReadRevocations(o.File, signer.Identity(), trust)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, evidence.ErrEmptyList) {
 		return nil, fault.WithHint(err, "every record of a list must be whole, and signed by the same key")
 	}
 	result := &Result{OK: true, ManifestID: id, File: o.File, Added: list.Check(id) == nil}

@@ -86,6 +86,10 @@ func TestRevocation(t *testing.T) {
 		}
 	}
 	noVerdict("no such list")
+	c.write("revoked.jsonl", "\n")
+	want(t, c.verify("", list...), "manifest.signature", check.Pass, "not revoked")
+	c.write("revoked.jsonl", "")
+	noVerdict("an empty file")
 	withdraw("01a4b3c2-0000-7000-8000-000000000001")
 	withdraw(c.verify("", list...).ManifestID)
 	want(t, c.verify("manifest.signature", list...), "manifest.signature", check.Fail, "REVOKED", "rotated")
