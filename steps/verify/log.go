@@ -156,8 +156,8 @@ func (a *audit) approvedPolicyHash() string {
 	return hash
 }
 
-// predatesHash reports whether the loads are by OpenShell 0.0.x while the approved hash is 0.1's, which no honest one of
-// them could match: 0.0.x hashes tls, enforcement and access as words, and 0.1 as numbers.
+// predatesHash reports whether the loads are by OpenShell 0.0.x while the approved hash is the one computed for 0.1,
+// which an honest load need not match: 0.0.x encodes a policy differently.
 func (a *audit) predatesHash(loads []policyLoad, approvedHash string) bool {
 	if a.ownRun() != nil || approvedHash == "" || slices.ContainsFunc(loads, func(l policyLoad) bool { return !l.old || l.hash == approvedHash }) {
 		return false
@@ -166,15 +166,8 @@ func (a *audit) predatesHash(loads []policyLoad, approvedHash string) bool {
 	if err != nil {
 		return false
 	}
-	if computed, _ := approved.Hash(); computed != approvedHash {
-		return false
-	}
-	for _, e := range approved.Endpoints() {
-		if cmp.Or(e.TLS, e.Enforcement, e.Access) != "" {
-			return true
-		}
-	}
-	return false
+	computed, _ := approved.Hash()
+	return computed == approvedHash
 }
 
 func describeLoad(revision, hash string) string {
