@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/signoff-ci/signoff/internal/fault"
@@ -31,10 +32,6 @@ func Replace(dir string, fill func(staging string) error) error {
 	if err := fill(staging); err != nil {
 		return err
 	}
-	if isForeign(dir, staging) {
-		return fault.WithHint(fmt.Errorf("%s holds files that signoff did not write, and would lose them", dir),
-			"choose another folder with --dir, or move them away")
-	}
 	if err := os.Rename(dir, previous); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
@@ -44,17 +41,20 @@ func Replace(dir string, fill func(staging string) error) error {
 	return nil
 }
 
-// isForeign reports whether dir holds something, hidden files aside, and none of it has a name that staging has.
-func isForeign(dir, staging string) bool {
+// CheckReplaceable refuses a folder that holds something, hidden files aside, but none of the files that mark it as
+// signoff's. A name such as junit.xml or manifests, which it merely shares with what will replace it, proves nothing.
+func CheckReplaceable(dir string, marks ...string) error {
 	entries, _ := os.ReadDir(dir) // usually there is no such folder yet
-	foreign := false
-	for _, entry := range entries {
-		if _, err := os.Lstat(filepath.Join(staging, entry.Name())); err == nil {
-			return false
-		}
-		foreign = foreign || !strings.HasPrefix(entry.Name(), ".")
+	if slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return slices.Contains(marks, entry.Name()) }) {
+		return nil
 	}
-	return foreign
+	for _, entry := range entries {
+		if !strings.HasPrefix(entry.Name(), ".") {
+			return fault.WithHint(fmt.Errorf("%s holds files that signoff did not write, such as %s, and would lose them", dir, entry.Name()),
+				"choose another folder with --dir, or move them away")
+		}
+	}
+	return nil
 }
 
 // Files is a folder's content by slash-separated path.

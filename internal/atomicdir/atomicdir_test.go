@@ -42,12 +42,14 @@ func TestReplaceIsWholeOrNotAtAll(t *testing.T) {
 	}
 }
 
-func TestReplaceSparesAFolderOfTheUsersOwn(t *testing.T) {
-	dir := t.TempDir()
-	if err := (Files{"logo.png": nil}).WriteTo(dir); err != nil {
-		t.Fatal(err)
-	}
-	if err := Replace(dir, Files{"image.json": nil}.WriteTo); err == nil || !slices.Equal(names(t, dir), []string{"logo.png"}) {
-		t.Errorf("error %v, and the folder holds %v", err, names(t, dir))
+func TestOnlyAFolderOfOursIsReplaceable(t *testing.T) {
+	for name, want := range map[string]bool{".DS_Store": true, "image.json": true, "logo.png": false} {
+		dir := t.TempDir()
+		if err := (Files{name: nil}).WriteTo(dir); err != nil {
+			t.Fatal(err)
+		}
+		if err := CheckReplaceable(dir, "image.json"); (err == nil) != want {
+			t.Errorf("a folder that holds %s: %v", name, err)
+		}
 	}
 }

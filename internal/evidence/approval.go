@@ -101,8 +101,16 @@ func Approve(
 	return files, signFolder(ctx, signer, files, approvalType, terms)
 }
 
+// CheckApprovalFolder refuses a dir whose approval/ is a folder of the user's own.
+func CheckApprovalFolder(dir string) error {
+	return atomicdir.CheckReplaceable(filepath.Join(dir, ApprovalDir), ManifestFile, StatementFile)
+}
+
 // StoreApproval makes files the approval in dir. The one it replaces goes to history/ if the evidence there needs it.
 func StoreApproval(dir string, files atomicdir.Files) error {
+	if err := CheckApprovalFolder(dir); err != nil {
+		return err
+	}
 	if err := keepApproval(dir); err != nil {
 		return err
 	}

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/signoff-ci/signoff/internal/atomicdir"
-	"github.com/signoff-ci/signoff/internal/evidence"
 	"github.com/signoff-ci/signoff/internal/fault"
 	"github.com/signoff-ci/signoff/internal/report"
 	"github.com/signoff-ci/signoff/internal/signing"
@@ -80,7 +79,7 @@ func Run(ctx context.Context, env steps.Env, o Options) (*Result, error) {
 		return nil, fault.WithHint(errors.New("--key is required: a path, env://NAME or keyless"), "make a key with signoff keygen")
 	}
 	folder := filepath.Join(o.Folder.Dir, provenance.Folder)
-	if err := evidence.CheckReplaceable(folder, provenance.ImageFile, provenance.ProvenanceFile); err != nil {
+	if err := atomicdir.CheckReplaceable(folder, provenance.ImageFile, provenance.ProvenanceFile); err != nil {
 		return nil, err
 	}
 	step := run{env: env, Options: o, registry: provenance.NewRegistry(env.Progressf)}

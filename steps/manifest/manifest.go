@@ -97,7 +97,7 @@ func (o Options) gather(ctx context.Context, env steps.Env) (d draft, err error)
 	if err := o.validate(); err != nil {
 		return d, err
 	}
-	if err := evidence.CheckReplaceable(filepath.Join(o.Folder.Dir, evidence.ApprovalDir), evidence.ManifestFile, evidence.StatementFile); err != nil {
+	if err := evidence.CheckApprovalFolder(o.Folder.Dir); err != nil {
 		return d, err
 	}
 	if d.config, err = o.Project.Load(); err != nil {

@@ -47,7 +47,7 @@ func removeReports(dir string) error {
 		}
 		_ = os.Remove(dir) // it stays if someone has put files of their own there
 	}
-	return evidence.CheckReplaceable(dir)
+	return atomicdir.CheckReplaceable(dir)
 }
 
 func (a *audit) writeReports(job ci.Job, dir string, r *Result) error {
