@@ -66,7 +66,8 @@ func TestChainKeepsTheExitCodeOfTheStepThatStoppedIt(t *testing.T) {
 	})
 	use("json", "true").gives("verdict", "", "image", "").exits(3).says(`"exit_code": 3`, `"status": "skipped"`)
 	r.fake.Update(func(s *openshelltest.State) { s.Faults = nil })
-	use("fail-on", "denyed").gives("verdict", "", "image", "").exits(2).says("Stopped at verify", "denyed")
+	use("fail-on", "denyed").gives("verdict", "", "image", "").exits(2).says("denyed").never("== image")
+	use("expect-issuer", "spiffe://example.org/other").gives("verdict", "refused", "image", "").exits(1).says("manifest.signature")
 	use("config", "missing.yaml").exits(2).says("missing.yaml")
 }
 
