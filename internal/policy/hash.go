@@ -40,6 +40,8 @@ func (p *Policy) hashDoubt() string {
 			return "the policy is from OpenShell 0.0.x, which hashes another encoding"
 		case e.Protocol == MCP && (e.MCP == nil || len(e.MCP.Versions) == 0):
 			return "the YAML does not show which MCP versions OpenShell stored"
+		case e.MCP != nil && !slices.IsSorted(e.MCP.Versions):
+			return "the YAML does not show in which order OpenShell stored the MCP versions"
 		case e.allowsAllMethods() && len(e.matchers()) > 0:
 			return "OpenShell leaves methods out when it prints an MCP endpoint that allows them all"
 		}
@@ -109,8 +111,7 @@ func (e *Endpoint) message() message {
 		text(15, e.Path).flag(16, e.RewriteWebSocket).flag(17, e.RewriteBody).
 		text(19, e.Signing).text(20, e.SigningService).text(21, e.SigningRegion).number(22, uint64(e.callMaxBody()))
 	if o := e.MCP; o != nil {
-		versions := slices.Sorted(slices.Values(o.Versions))
-		m = m.nested(23, message{}.optional(1, o.StrictToolNames).optional(2, o.AllowAllMethods).texts(3, versions))
+		m = m.nested(23, message{}.optional(1, o.StrictToolNames).optional(2, o.AllowAllMethods).texts(3, o.Versions))
 	}
 	if e.Binding != nil {
 		m = m.nested(24, message{}.text(1, e.Binding.Provider))

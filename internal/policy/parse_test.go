@@ -228,6 +228,7 @@ func TestHashIsGivenOnlyWhereItIsCertain(t *testing.T) {
 	for _, text := range []string{
 		rules("/a MCP, " + call), rules("/a REST, access: full, credential_binding: {provider: x}"), rules("/a REST, access: full, tls: terminate"),
 		strings.Replace(rules("/a REST, access: full"), "r1", "_provider_x", 1),
+		rules("/a MCP, mcp: {versions: ['2025-11-25', '2025-06-18']}, " + call),
 		"version: 1\nnetwork_middlewares: {m: {middleware: x, endpoints: {include: [a.com]}}}",
 	} {
 		if hash, doubt := policytest.Parse(t, text).Hash(); hash != "" || doubt == "" {
