@@ -2,9 +2,11 @@ package policy
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
+	"unique"
 
 	"github.com/signoff-ci/signoff/internal/policy/glob"
 )
@@ -19,6 +21,31 @@ type claim struct {
 	connection  []setting
 	route       []setting // nil if the endpoint says nothing about requests
 	specificity int
+
+	// What lets most pairs be passed over quickly. The kinds are the same for the same settings.
+	hostStart, hostEnd        string // the fixed text of the host
+	connectionKind, routeKind unique.Handle[string]
+}
+
+func (p *Policy) claims() []claim {
+	var claims []claim
+	for rule, e := range p.Endpoints() {
+		c := e.claim(rule)
+		c.hostStart, c.hostEnd = fixedEnds(NormalHost(e.Host), "*?[]{}")
+		c.connectionKind, c.routeKind = unique.Make(fmt.Sprintf("%q", c.connection)), unique.Make(fmt.Sprintf("%q", c.route))
+		claims = append(claims, c)
+	}
+	return claims
+}
+
+// pairBudget ends the comparison of all endpoints in pairs within a second or so.
+const pairBudget glob.Budget = 100_000_000
+
+// meets reports whether one host and port can match both endpoints. It is false once the budget is spent.
+func (c *claim) meets(other *claim, budget *glob.Budget) bool {
+	return startsAgree(c.hostStart, other.hostStart) && finishesAgree(c.hostEnd, other.hostEnd) &&
+		budget.Spend(len(c.Host)+len(other.Host)+len(c.Path)+len(other.Path)+len(c.ports)) == nil &&
+		shareAny(c.ports, other.ports) && HostsOverlap(c.Host, other.Host)
 }
 
 func (e *Endpoint) claim(rule string) claim {
@@ -64,15 +91,12 @@ func (e *Endpoint) credentialSettings() []setting {
 	}
 }
 
-const maxSelectorPairs = 10_000
+// selectorCost is charged for comparing two path patterns as automata.
+const selectorCost = 10_000
 
 // findAmbiguities checks every pair of endpoints, whatever their binaries, as OpenShell does on loading.
 func (p *Policy) findAmbiguities(ps *Problems) {
-	var claims []claim
-	for rule, e := range p.Endpoints() {
-		claims = append(claims, e.claim(rule))
-	}
-	budget := glob.Budget(maxSelectorPairs)
+	claims, budget := p.claims(), pairBudget
 	for i := range claims {
 		for j := 0; j < i && !ps.full(); j++ {
 			a, b := &claims[j], &claims[i]
@@ -81,7 +105,7 @@ func (p *Policy) findAmbiguities(ps *Problems) {
 			}
 			conflicts := a.conflicts(b, &budget)
 			if budget < 0 {
-				ps.Addf(b.Place, "more than the limit of %d pairs of endpoints whose path patterns must be compared", maxSelectorPairs)
+				ps.Addf(b.Place, "past the limit on comparing endpoints in pairs; use fewer whose host or path patterns are alike")
 				return
 			}
 			if conflicts != nil {
@@ -93,9 +117,9 @@ func (p *Policy) findAmbiguities(ps *Problems) {
 }
 
 func (c *claim) conflicts(other *claim, budget *glob.Budget) []string {
-	sameConnection := slices.Equal(c.connection, other.connection)
-	sameRoute := c.route == nil || other.route == nil || c.specificity != other.specificity || slices.Equal(c.route, other.route)
-	if sameConnection && sameRoute || !shareAny(c.ports, other.ports) || !HostsOverlap(c.Host, other.Host) {
+	sameConnection := c.connectionKind == other.connectionKind
+	sameRoute := c.route == nil || other.route == nil || c.specificity != other.specificity || c.routeKind == other.routeKind
+	if sameConnection && sameRoute || !c.meets(other, budget) {
 		return nil
 	}
 	conflicts := disagreements(other.connection, c.connection)
@@ -127,7 +151,7 @@ func selectorsOverlap(a, b string, budget *glob.Budget) bool {
 	loose := func(path string) string {
 		return cmp.Or(strings.ReplaceAll(strings.ReplaceAll(path, "/**", "*"), "*/", "*"), "*")
 	}
-	if !endsAgree(loose(a), loose(b), "*?[]") || budget.Spend(1) != nil {
+	if !endsAgree(loose(a), loose(b), "*?[]") || budget.Spend(selectorCost+100*len(a+b)) != nil {
 		return false
 	}
 	globA, errA := glob.Selector(a)

@@ -102,11 +102,18 @@ func labelsOverlap(a, b string) bool {
 
 // endsAgree reports whether the fixed text at the start of two patterns, and at their end, can be that of one string.
 func endsAgree(a, b, special string) bool {
-	startA, startB := a[:strings.IndexAny(a+"*", special)], b[:strings.IndexAny(b+"*", special)]
-	endA, endB := a[strings.LastIndexAny(a, special)+1:], b[strings.LastIndexAny(b, special)+1:]
-	return (strings.HasPrefix(startA, startB) || strings.HasPrefix(startB, startA)) &&
-		(strings.HasSuffix(endA, endB) || strings.HasSuffix(endB, endA))
+	startA, endA := fixedEnds(a, special)
+	startB, endB := fixedEnds(b, special)
+	return startsAgree(startA, startB) && finishesAgree(endA, endB)
 }
+
+func fixedEnds(pattern, special string) (start, end string) {
+	return pattern[:strings.IndexAny(pattern+"*", special)], pattern[strings.LastIndexAny(pattern, special)+1:]
+}
+
+func startsAgree(a, b string) bool { return strings.HasPrefix(a, b) || strings.HasPrefix(b, a) }
+
+func finishesAgree(a, b string) bool { return strings.HasSuffix(a, b) || strings.HasSuffix(b, a) }
 
 // HostWithin reports whether every name that matches inner matches outer.
 func HostWithin(inner, outer string) bool {

@@ -11,6 +11,7 @@ import (
 // Warnings lists what a valid policy does not do although it looks as if it did.
 func (p *Policy) Warnings() Problems {
 	var ps Problems
+	paths := pathChecker{globs: map[string]*glob.Glob{}}
 	p.warnOfFilesystem(&ps)
 	for _, key := range p.Keys() {
 		rule := p.Rules[key]
@@ -24,7 +25,7 @@ func (p *Policy) Warnings() Problems {
 		}
 		for _, e := range rule.Endpoints {
 			e.warn(&ps)
-			e.warnOfMatchers(&ps)
+			e.warnOfMatchers(&ps, &paths)
 		}
 	}
 	p.warnOfOverlaps(&ps)
@@ -73,7 +74,38 @@ func (e *Endpoint) warn(ps *Problems) {
 	}
 }
 
-func (e *Endpoint) warnOfMatchers(ps *Problems) {
+// pathChecker compiles each path pattern once, and bounds the work of looking at them.
+type pathChecker struct {
+	globs    map[string]*glob.Glob
+	searches int
+}
+
+// compile returns nil for a pattern that is not understood.
+func (c *pathChecker) compile(pattern string) *glob.Glob {
+	g, known := c.globs[pattern]
+	if !known {
+		g, _ = glob.Path(pattern)
+		c.globs[pattern] = g
+	}
+	return g
+}
+
+var wildcardsFilled = strings.NewReplacer("*", "x", "?", "x")
+
+// matchesNothing reports whether no request is known to have such a path. The obvious example settles most.
+func (c *pathChecker) matchesNothing(g *glob.Glob) bool {
+	example := "/" + strings.TrimPrefix(wildcardsFilled.Replace(g.String()), "/")
+	if g.Match(example) && canonicalPaths.Match(example) {
+		return false
+	}
+	if c.searches++; c.searches > maxCompared {
+		return false
+	}
+	overlap, _ := glob.Compare(g, canonicalPaths)
+	return !overlap
+}
+
+func (e *Endpoint) warnOfMatchers(ps *Problems, paths *pathChecker) {
 	for i, m := range e.matchers() {
 		if ps.full() {
 			return
@@ -89,16 +121,16 @@ func (e *Endpoint) warnOfMatchers(ps *Problems) {
 		if !slices.Contains(known, strings.ToUpper(m.Method)) {
 			ps.Addf(m.At("method"), "%q is not a usual HTTP method; a rule takes one method, or *", m.Method)
 		}
-		g, err := glob.Path(m.Path)
-		if err != nil {
+		g := paths.compile(m.Path)
+		if g == nil {
 			continue // a doubt, which is worse than a warning
 		}
-		if overlap, _ := glob.Compare(g, canonicalPaths); !overlap {
+		if paths.matchesNothing(g) {
 			ps.Addf(m.At("path"), "%s matches no request: paths begin with / and are matched decoded, without //, dot segments or a query", m.Path)
 		} else if strings.Contains(m.Path, "{") && !strings.Contains(m.Path, ",") {
 			ps.Addf(m.At("path"), "braces in %s are no placeholder and match only the word inside; write *", m.Path)
 		} else if len(e.Allows)+len(e.Denies) <= maxCompared {
-			e.warnOfGap(ps, m, deny)
+			e.warnOfGap(ps, paths, m, deny)
 		}
 	}
 }
@@ -107,7 +139,7 @@ func (e *Endpoint) warnOfMatchers(ps *Problems) {
 const maxCompared = 200
 
 // warnOfGap finds /x/** without /x, and a deny of /x without what is below it.
-func (e *Endpoint) warnOfGap(ps *Problems, m *Matcher, deny bool) {
+func (e *Endpoint) warnOfGap(ps *Problems, paths *pathChecker, m *Matcher, deny bool) {
 	peers := e.matchers()[:len(e.Allows)]
 	if deny {
 		peers = e.matchers()[len(e.Allows):]
@@ -118,8 +150,8 @@ func (e *Endpoint) warnOfGap(ps *Problems, m *Matcher, deny bool) {
 				!strings.HasPrefix(sample, peer.Path[:strings.IndexAny(peer.Path+"*", `*?[{\`)]) {
 				return false
 			}
-			g, err := glob.Path(peer.Path)
-			return err == nil && g.Match(sample)
+			g := paths.compile(peer.Path)
+			return g != nil && g.Match(sample)
 		})
 	}
 	parent, below := strings.CutSuffix(m.Path, "/**")
@@ -136,23 +168,22 @@ func (e *Endpoint) warnOfGap(ps *Problems, m *Matcher, deny bool) {
 
 // warnOfOverlaps finds limits that another endpoint for the same destination undoes.
 func (p *Policy) warnOfOverlaps(ps *Problems) {
-	var claims []claim
-	for rule, e := range p.Endpoints() {
-		claims = append(claims, e.claim(rule))
-	}
-	budget := glob.Budget(maxCompared * maxCompared)
-	for _, strict := range claims {
+	claims, budget := p.claims(), pairBudget
+	const entryCost = int(pairBudget) / (maxCompared * maxCompared)
+	for i := range claims {
+		strict := &claims[i]
 		if !strict.Inspected() || len(strict.Denies) == 0 && !strict.carriesCalls() {
 			continue
 		}
-		for _, other := range claims {
+		for j := range claims {
+			other := &claims[j]
 			escapes := len(strict.Denies) > 0 && len(other.Denies) == 0 && (other.Protocol == strict.Protocol || !other.parses())
 			posts := strict.carriesCalls() && !other.carriesCalls()
-			if !escapes && !posts || !shareAny(strict.ports, other.ports) || !HostsOverlap(strict.Host, other.Host) {
+			if !escapes && !posts || !strict.meets(other, &budget) && budget >= 0 {
 				continue
 			}
 			mine, theirs := p.Rules[strict.rule], p.Rules[other.rule]
-			if budget.Spend(len(mine.Binaries)*len(theirs.Binaries)+len(other.Allows)+1) != nil {
+			if budget.Spend(entryCost*(len(mine.Binaries)*len(theirs.Binaries)+len(other.Allows)+1)) != nil {
 				ps.Addf(strict.Place, "too many endpoints overlap to look for rules that undo each other, from here on")
 				return
 			}

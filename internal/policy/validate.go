@@ -47,11 +47,42 @@ func (p *Policy) Validate(origin Origin) error {
 		ps.Addf(p.At("network_policies"), "%d endpoints are more than the limit of %d", endpoints, MaxEndpoints)
 		return ps.Err()
 	}
+	if p.patternSize() > maxValueSize {
+		ps.Addf(p.At("network_policies"), "the patterns alone are more than the limit of %d KiB, which is what the gateway takes of a whole policy", maxValueSize>>10)
+		return ps.Err()
+	}
 	p.validateMiddlewares(&ps)
 	if len(ps) == 0 {
 		p.findAmbiguities(&ps)
 	}
 	return ps.Err()
+}
+
+// patternSize adds up the distinct patterns, each of which becomes an automaton many times its size.
+func (p *Policy) patternSize() (size int) {
+	seen := map[string]bool{}
+	add := func(patterns ...string) {
+		for _, pattern := range patterns {
+			if !seen[pattern] && strings.ContainsAny(pattern, `*?[]{}\`) {
+				seen[pattern], size = true, size+len(pattern)
+			}
+		}
+	}
+	for _, rule := range p.Rules {
+		for _, b := range rule.Binaries {
+			add(b.Path)
+		}
+	}
+	for _, e := range p.Endpoints() {
+		add(e.Host, e.Path)
+		for _, m := range e.matchers() {
+			add(slices.Concat([]string{m.Method, m.Path, m.OperationName}, m.tools(), m.Fields)...)
+			for _, values := range m.Query {
+				add(values.List()...)
+			}
+		}
+	}
+	return size
 }
 
 func (r *Rule) validate(ps *Problems, origin Origin) {
