@@ -39,8 +39,15 @@ func (r *Record) key() string {
 // counts as one rejection: its events so far are good.
 func Read(ctx context.Context, log ocsf.Source, tally Tally, rejects *Rejects, keep func(Record) error) error {
 	var stopped error // by us, and not by the log
+	reject := func(bad *ocsf.LineError) error {
+		rejects.add(Problem{File: bad.File, Line: bad.Line, Error: bad.Error()})
+		return nil
+	}
 	err := ocsf.Read(ctx, []ocsf.Source{log}, ocsf.Handler{
 		Event: func(e *ocsf.Event) error {
+			if err := checkUnit(e.Time); err != nil {
+				return reject(&ocsf.LineError{File: e.File, Line: e.Line, Err: err})
+			}
 			r := fromEvent(e)
 			if !hasOwnID(e) {
 				if r.Occurrence, stopped = tally.Count(r.key()); stopped != nil {
@@ -50,15 +57,24 @@ func Read(ctx context.Context, log ocsf.Source, tally Tally, rejects *Rejects, k
 			stopped = keep(r)
 			return stopped
 		},
-		BadLine: func(bad *ocsf.LineError) error {
-			rejects.add(Problem{File: bad.File, Line: bad.Line, Error: bad.Error()})
-			return nil
-		},
+		BadLine: reject,
 	})
 	if err == nil || stopped != nil || ctx.Err() != nil || errors.Is(err, ocsf.ErrNoEvidence) {
 		return err
 	}
 	rejects.add(Problem{File: log.Name, Error: err.Error()})
+	return nil
+}
+
+// checkUnit refuses a time that is a date of our age only in another unit. A record can never be corrected, and one
+// that is filed under 1970 is missing from every listing by date.
+func checkUnit(time int64) error {
+	switch {
+	case time >= 1e9 && time < 1e11:
+		return errors.New("time is in seconds, and OCSF counts milliseconds; multiply it by 1000")
+	case time >= 1e14:
+		return errors.New("time is in microseconds or nanoseconds, and OCSF counts milliseconds")
+	}
 	return nil
 }
 

@@ -51,6 +51,19 @@ func TestMapping(t *testing.T) {
 	}
 }
 
+func TestATimeInAnotherUnitIsRejected(t *testing.T) {
+	for time, want := range map[string]string{"1790000000": "log:1: time is in seconds", "1790000000000000": "log:1: time is in microseconds"} {
+		const event = `{"class_uid":0,"metadata":{},"time":%s}` + "\n"
+		log := ocsf.Source{Name: "log", Reader: strings.NewReader(fmt.Sprintf(event+event, time, "1790000000000"))}
+		var rejects record.Rejects
+		kept := 0
+		err := record.Read(t.Context(), log, record.MemoryTally{}, &rejects, func(record.Record) error { kept++; return nil })
+		if err != nil || kept != 1 || rejects.Rejected != 1 || !strings.HasPrefix(rejects.Problems[0].Error, want) {
+			t.Errorf("%s: kept %d, %+v, %v", time, kept, rejects, err)
+		}
+	}
+}
+
 // Whatever a log holds, its records must fit both databases.
 func FuzzRead(f *testing.F) {
 	for members := range mappings {
