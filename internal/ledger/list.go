@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -50,13 +51,10 @@ func (l *Ledger) List(ctx context.Context, filter Filter, each func(*Listed) err
 		field{"coalesce(manifest_id, '')", &listed.ManifestID}, field{"coalesce(verdict, '')", &listed.Verdict})
 
 	err := l.read(ctx, func(tx *sql.Tx) error {
-		where, args, err := l.conditions(ctx, tx, filter)
+		from, args, err := l.selection(ctx, tx, filter)
 		if err != nil {
 			return err
 		}
-		from := `FROM signoff_records r
-			LEFT JOIN signoff_links k ON k.seq = (SELECT max(link) FROM signoff_linked WHERE record = r.seq)
-			WHERE ` + where + " ORDER BY time, r.seq"
 		return l.selectEach(ctx, tx, fields, from, args, func() error {
 			listed.Record, listed.Destination, listed.RecordedAt = e.Record, e.Destination(), record.Millis(e.recordedAt)
 			stopped = each(&listed)
@@ -69,32 +67,106 @@ func (l *Ledger) List(ctx context.Context, filter Filter, each func(*Listed) err
 	return l.describe(err)
 }
 
-// conditions repeats the condition of each partial index that applies, since SQLite cannot infer it.
-func (l *Ledger) conditions(ctx context.Context, tx *sql.Tx, f Filter) (where string, args []any, err error) {
-	terms := []string{"TRUE"}
+// narrowing is a filter that an index serves.
+type narrowing struct {
+	index string // what follows the table's name to make SQLite use it
+	term  string // repeats the condition of a partial index, since SQLite cannot infer it
+	args  []any
+}
+
+const (
+	byAgent      = "NOT INDEXED" // which leaves the primary key
+	agentRecords = "SELECT record FROM signoff_linked WHERE link IN (SELECT seq FROM signoff_links WHERE agent = ?)"
+)
+
+func (l *Ledger) narrowings(ctx context.Context, tx *sql.Tx, f Filter) ([]narrowing, error) {
+	var all []narrowing
+	when := func(applies bool, index, term string, args ...any) {
+		if applies {
+			all = append(all, narrowing{"INDEXED BY signoff_records_" + index, term, args})
+		}
+	}
+	when(f.Kind != "" && f.Kind != record.Action, "kind", "kind = ? AND kind <> 'action'", f.Kind)
+	when(f.Outcome == record.Denied, "denied", "outcome = 'denied'")
+	when(f.Host != "", "host", "host = ? AND host <> ''", record.NormalHost(f.Host))
+	if f.Sandbox != "" { // one column or the other, since with OR neither index gives the order
+		var isID bool
+		query := l.store.dialect("SELECT EXISTS (SELECT 1 FROM signoff_records WHERE sandbox = ?)")
+		if err := tx.QueryRowContext(ctx, query, f.Sandbox).Scan(&isID); err != nil {
+			return nil, err
+		}
+		when(isID, "sandbox", "sandbox = ?", f.Sandbox)
+		when(!isID, "sandbox_name", "sandbox_name = ?", f.Sandbox)
+	}
+	when(all == nil, "once", "TRUE") // the time alone, which the other indexes hold too
+	if f.Agent != "" {
+		all = append(all, narrowing{byAgent, "agent = ?", []any{f.Agent}})
+	}
+	return all, nil
+}
+
+// enoughToCompare is where counting an index's entries stops.
+const enoughToCompare = 500_000
+
+// narrowest returns the index that leaves the fewest rows to read. SQLite has no figures to go by, and would read
+// every record of a busy host to find the few that were denied. Counting in an index is far cheaper than that.
+func narrowest(ctx context.Context, tx *sql.Tx, all []narrowing, from, until int64) (string, error) {
+	best, fewest := all[0].index, int64(enoughToCompare)
+	if len(all) == 1 {
+		return best, nil
+	}
+	for _, n := range all {
+		rows, args := agentRecords, n.args
+		if n.index != byAgent {
+			rows = "SELECT 1 FROM signoff_records " + n.index + " WHERE time >= ? AND time < ? AND " + n.term
+			args = append([]any{from, until}, args...)
+		}
+		var count int64
+		if err := tx.QueryRowContext(ctx, "SELECT count(*) FROM ("+rows+" LIMIT ?)", append(args, fewest)...).Scan(&count); err != nil {
+			return "", err
+		}
+		if count < fewest {
+			best, fewest = n.index, count
+		}
+	}
+	return best, nil
+}
+
+// selection returns the statement that lists what f selects, from its FROM on.
+func (l *Ledger) selection(ctx context.Context, tx *sql.Tx, f Filter) (statement string, args []any, err error) {
+	all, err := l.narrowings(ctx, tx, f)
+	if err != nil {
+		return "", nil, err
+	}
+	from, until := int64(math.MinInt64), int64(math.MaxInt64)
+	if !f.Since.IsZero() {
+		from = f.Since.UnixMilli()
+	}
+	if !f.Until.IsZero() {
+		until = f.Until.UnixMilli()
+	}
+	var index string // PostgreSQL chooses well by itself
+	if _, isSQLite := l.store.(sqliteFile); isSQLite {
+		if index, err = narrowest(ctx, tx, all, from, until); err != nil {
+			return "", nil, err
+		}
+	}
+	var terms []string
 	when := func(applies bool, term string, values ...any) {
 		if applies {
 			terms, args = append(terms, term), append(args, values...)
 		}
 	}
-	if f.Sandbox != "" { // one column or the other, since with OR neither index gives the order
-		var isID bool
-		query := l.store.dialect("SELECT EXISTS (SELECT 1 FROM signoff_records WHERE sandbox = ?)")
-		if err := tx.QueryRowContext(ctx, query, f.Sandbox).Scan(&isID); err != nil {
-			return "", nil, err
-		}
-		when(isID, "sandbox = ?", f.Sandbox)
-		when(!isID, "sandbox_name = ?", f.Sandbox)
+	for _, n := range all {
+		when(true, n.term, n.args...)
 	}
-	when(f.Agent != "", `agent = ? AND r.seq IN (
-		SELECT record FROM signoff_linked WHERE link IN (SELECT seq FROM signoff_links WHERE agent = ?))`, f.Agent, f.Agent)
-	when(!f.Since.IsZero(), "time >= ?", f.Since.UnixMilli())
-	when(!f.Until.IsZero(), "time < ?", f.Until.UnixMilli())
+	when(f.Agent != "" && (index == "" || index == byAgent), "r.seq IN ("+agentRecords+")", f.Agent)
+	when(!f.Since.IsZero(), "time >= ?", from)
+	when(!f.Until.IsZero(), "time < ?", until)
 	when(f.Kind != "", "kind = ?", f.Kind)
-	when(f.Kind != "" && f.Kind != record.Action, "kind <> 'action'")
 	when(f.Outcome != "", "outcome = ?", f.Outcome)
-	when(f.Outcome == record.Denied, "outcome = 'denied'")
-	when(f.Host != "", "host = ? AND host <> ''", record.NormalHost(f.Host))
 	when(f.Port != 0, "port = ?", f.Port)
-	return strings.Join(terms, " AND "), args, nil
+	return "FROM signoff_records r " + index + `
+		LEFT JOIN signoff_links k ON k.seq = (SELECT max(link) FROM signoff_linked WHERE record = r.seq)
+		WHERE ` + strings.Join(terms, " AND ") + " ORDER BY time, r.seq", args, nil
 }

@@ -34,6 +34,8 @@ func TestFilters(t *testing.T) {
 			{ledger.Filter{Sandbox: "' OR ''='"}, nil},
 			{ledger.Filter{Agent: "bot"}, []int64{0, 1}},
 			{ledger.Filter{Agent: "other"}, nil},
+			{ledger.Filter{Agent: "bot", Outcome: record.Denied}, []int64{1}},
+			{ledger.Filter{Agent: "bot", Since: at(3)}, nil},
 			{ledger.Filter{Since: at(1), Until: at(3)}, []int64{1, 2}},
 			{ledger.Filter{Kind: record.Anomaly}, []int64{4}},
 			{ledger.Filter{Kind: record.Action}, []int64{0, 1, 2, 3}},
