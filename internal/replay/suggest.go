@@ -42,6 +42,7 @@ type Suggester struct {
 	narrower *narrower // nil without a policy to narrow
 	sites    map[address]*site
 	attempts map[attemptKey]*Attempt
+	blocked  *blockedRequests
 	unlisted int // attempts past the limit
 	audited  int
 	events   int
@@ -82,7 +83,7 @@ type body struct {
 
 // NewSuggester returns a Suggester. With a policy, which may be nil, the suggestion is only ever a narrowing of it.
 func NewSuggester(within *policy.Policy) *Suggester {
-	s := &Suggester{sites: map[address]*site{}, attempts: map[attemptKey]*Attempt{}}
+	s := &Suggester{sites: map[address]*site{}, attempts: map[attemptKey]*Attempt{}, blocked: &blockedRequests{seen: map[string]bool{}}}
 	if within != nil {
 		s.narrower = newNarrower(within)
 	}
@@ -96,6 +97,7 @@ func (s *Suggester) Add(e *ocsf.Event) error {
 	if a.read(e); a.kind == unrelated || a.kind == remark && e.Action == ocsf.Allowed {
 		return nil
 	}
+	s.blocked.add(a, e.Action == ocsf.Denied)
 	first := &a.parts[0]
 	_, malformed := policy.CanonicalPath(first.Path)
 	switch {
@@ -221,6 +223,7 @@ func (s *Suggester) Result() (*Suggestion, error) {
 	} else {
 		out.Policy, out.Notes = s.write()
 	}
+	out.Notes = append(out.Notes, s.blocked.keepOut(out.Policy, s.narrower == nil)...)
 	for _, attempt := range s.attempts {
 		out.Refused = append(out.Refused, *attempt)
 	}

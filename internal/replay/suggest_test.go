@@ -26,6 +26,8 @@ func TestSuggest(t *testing.T) {
 		"tools": {nil, []string{a, "allow - POST /mcp call=initialize", "allow - POST /mcp tool=ls", "deny - POST /mcp tool=rm"},
 			[]string{"/a POST /mcp tool=ls", "/a POST /mcp call=initialize"}, []string{"/a POST /mcp tool=rm", "/a POST /other tool=ls"}, 1},
 		"many paths": {nil, many, []string{"/a GET /repos/new/issues/1"}, []string{"/a GET /users/other", "/a GET /repos/r1/keys/1"}, 0},
+		"a blocked request among many paths": {nil, append([]string{"deny - GET /repos/secret/issues/1", "deny - GET /repos/r1/issues/1"}, many...),
+			[]string{"/a GET /repos/new/issues/1", "/a GET /repos/r1/issues/1"}, []string{"/a GET /repos/secret/issues/1"}, 1},
 		"a narrowing": {[]string{"/a,/b host: '*.a.com', ports: [80, 443], protocol: rest, access: read-only", "/a host: b.org, port: 443"},
 			[]string{a, "allow - GET /x", "audit - PUT /x", "connect /a GET c.org:443/"},
 			[]string{"/a GET /x"}, []string{"/a GET /y", "/a PUT /x", "/b GET /x", "/a GET www.a.com:443/x", "/a GET api.a.com:80/x", "/a GET b.org:443/", "/a GET c.org:443/"}, 2},
@@ -55,6 +57,18 @@ func TestSuggest(t *testing.T) {
 		if len(s.Refused) != c.refused {
 			t.Errorf("%s: not granted: %+v", name, s.Refused)
 		}
+	}
+}
+
+func TestSuggestInspectsWhereARequestWasBlocked(t *testing.T) {
+	log := events("connect /a GET /", "deny - POST /releases")
+	log[0].Message = "CONNECT allowed api.a.com:443"
+	s, err := suggest(nil, log)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if policy.NewEvaluator(s.Policy).Decide(policytest.Request("/a POST /releases")).LetThrough() {
+		t.Errorf("the blocked request is granted:\n%s", s.YAML)
 	}
 }
 

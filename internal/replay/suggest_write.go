@@ -14,7 +14,7 @@ import (
 
 // write returns a policy with one rule for each binary and destination.
 func (s *Suggester) write() (*policy.Policy, []string) {
-	w := writer{policy: &policy.Policy{Version: 1, Rules: map[string]*policy.Rule{}}}
+	w := writer{policy: &policy.Policy{Version: 1, Rules: map[string]*policy.Rule{}}, blocked: s.blocked}
 	for _, site := range slices.SortedFunc(maps.Values(s.sites), func(a, b *site) int { return a.compare(b.address) }) {
 		w.writeSite(site)
 	}
@@ -31,8 +31,9 @@ func (a address) compare(b address) int { return cmp.Or(cmp.Compare(a.host, b.ho
 func (a address) String() string { return policy.Request{Host: a.host, Port: a.port}.Destination() }
 
 type writer struct {
-	policy *policy.Policy
-	notes  []string
+	policy  *policy.Policy
+	blocked *blockedRequests
+	notes   []string
 }
 
 func (w *writer) notef(format string, args ...any) {
@@ -119,7 +120,7 @@ func (w *writer) endpoints(s *site, binary string) []*policy.Endpoint {
 			}
 		}
 	}
-	if len(byRoute) == 0 && !s.inspected[binary] {
+	if len(byRoute) == 0 && !s.inspected[binary] && !w.blocked.shows(s.address, binary) {
 		w.notef("the logs show no request to %s, so it is granted uninspected; add a protocol and rules if it speaks HTTP", s.address)
 		return []*policy.Endpoint{{Host: s.host, Port: uint16(s.port)}}
 	}
