@@ -36,10 +36,17 @@ func (ev *Evaluator) Reach(host string, port int) Reach {
 	return Reach(ev.targets).keep(func(t *target) bool { return t.serves(host, port) })
 }
 
-// Names reports whether any endpoint matches the host, on whichever port.
-func (ev *Evaluator) Names(host string) bool {
+// Ports returns the ports, rising, on which some endpoint matches the host.
+func (ev *Evaluator) Ports(host string) []uint16 {
 	host = NormalHost(host)
-	return slices.ContainsFunc(ev.targets, func(t *target) bool { return t.host.Match(host) })
+	var ports []uint16
+	for _, t := range ev.targets {
+		if t.host.Match(host) {
+			ports = append(ports, t.AllPorts()...)
+		}
+	}
+	slices.Sort(ports)
+	return slices.Compact(ports)
 }
 
 func (r Reach) keep(wanted func(*target) bool) Reach {

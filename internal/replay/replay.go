@@ -93,12 +93,19 @@ func (r *Replayer) unjudgeable(e *ocsf.Event, d *destination) string {
 	switch {
 	case len(d.reach) > 0:
 		return ""
-	case d.host == "" && len(r.policy.Rules) > 0, d.port == 0 && r.evaluator.Names(d.host):
+	case d.host == "" && len(r.policy.Rules) > 0, d.port == 0 && r.grantsOnSomePort(d.host):
 		return lacksDestination
 	case d.address == address{"inference.local", 443} && strings.HasPrefix(e.Message, "Intercepted inference request"):
 		return lacksRoute
 	}
 	return ""
+}
+
+// grantsOnSomePort reports whether a rule could allow the present action, whose port the log does not give.
+func (r *Replayer) grantsOnSomePort(host string) bool {
+	return slices.ContainsFunc(r.evaluator.Ports(host), func(port uint16) bool {
+		return !r.destination(address{host, int(port)}).judge(&r.action, nil, nil).refused
+	})
 }
 
 func (r *Replayer) destination(at address) *destination {
@@ -224,6 +231,8 @@ func (r *Replayer) describe(g *Contradiction, a *action, v verdict) {
 	}
 	g.Example, g.Rule, g.Line = shorten(example.Action()), d.Rule, d.Line
 	switch g.Why = d.Why(); {
+	case example.Port == 0:
+		g.Why = "the log gives no port, and no rule allows that on any"
 	case d.Outcome == policy.Allowed:
 		g.Why = "OpenShell logged a violation and let it through, because the endpoint only audits"
 	case a.audited && d.Outcome != policy.Audited:

@@ -92,6 +92,10 @@ func TestReplay(t *testing.T) {
 	const mcp = "/a MCP, rules: [{allow: {method: initialize}}, {allow: {method: tools/call, tool: {any: [get, ls]}}}]"
 	const query = "/a REST, rules: [{allow: {method: GET, path: /x, query: {k: v}}}]"
 	const python = "/usr/bin/python3 REST, access: read-only"
+	portless := func(log []*ocsf.Event) []*ocsf.Event {
+		log[0].Port = 0
+		return log
+	}
 	withMessage := func(message string, log []*ocsf.Event) []*ocsf.Event {
 		log[len(log)-1].Message = message
 		return log
@@ -103,6 +107,8 @@ func TestReplay(t *testing.T) {
 		want   string
 	}{
 		"allowed":                       {[]string{get}, events(a, "allow - GET /x/1", "deny - PUT /x/1"), check.Pass, "2 network actions went through"},
+		"no port":                       {[]string{get}, portless(events("allow - GET /x/1")), check.Warn, "does not give the host and port"},
+		"no port, and no rule on any":   {[]string{get}, portless(events("allow - PUT /x/1")), check.Fail, "no rule allows that on any"},
 		"nothing":                       {[]string{get}, nil, check.Pass, "approved rules never used: r1"},
 		"request before its connection": {[]string{get}, events("allow - GET /x/1", a), check.Pass, ""},
 		"a listed parent":               {[]string{get}, events("connect /b</a GET /", "allow - GET /x/1"), check.Pass, ""},
