@@ -37,6 +37,10 @@ func Export(name string, data []byte) (*Document, error) {
 	if err != nil {
 		return nil, err
 	}
+	if p.Unconfined() {
+		p.Filesystem.ReadOnly = []string{"/dev/null"}
+		c.notes = append(c.notes, "the source grants no path, and with none OpenShell would leave every path open, so the export lists /dev/null")
+	}
 	if err := refuseWritable(p); err != nil {
 		return nil, err
 	}

@@ -177,3 +177,13 @@ func FuzzExport(f *testing.F) {
 		}
 	})
 }
+
+func TestASourceThatGrantsNothingIsStillConfined(t *testing.T) {
+	d, err := bridge.Export("s.json", []byte(`{"agent": "a", "egress": []}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if policytest.Parse(t, string(d.YAML)).Unconfined() || !strings.Contains(fmt.Sprint(d.Notes), "/dev/null") {
+		t.Errorf("%q\n%s", d.Notes, d.YAML)
+	}
+}

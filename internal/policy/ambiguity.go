@@ -31,7 +31,7 @@ func (p *Policy) claims() []claim {
 	var claims []claim
 	for rule, e := range p.Endpoints() {
 		c := e.claim(rule)
-		c.hostStart, c.hostEnd = fixedEnds(NormalHost(e.Host), "*?[]{}")
+		c.hostStart, c.hostEnd = fixedEnds(NormalHost(e.Host), hostSpecials)
 		c.connectionKind, c.routeKind = unique.Make(fmt.Sprintf("%q", c.connection)), unique.Make(fmt.Sprintf("%q", c.route))
 		claims = append(claims, c)
 	}

@@ -23,6 +23,7 @@ type target struct {
 	rule     string
 	binaries []*glob.Glob
 	host     *glob.Glob
+	hostEnd  string   // what every matching host ends in, which is quicker to test
 	doubt    *Problem // set if a pattern is not understood, which then counts as matching
 
 	selector, scope *glob.Glob // the endpoint's path, as a route and as a rule's pattern; nil if it has none
@@ -149,6 +150,9 @@ func (ev *Evaluator) compileNames(t *target, at Place, patterns []string) patter
 
 func (ev *Evaluator) prepare(t *target) {
 	t.host = ev.compile(t, t.At("host"), asHost, t.Host)
+	if t.doubt == nil {
+		_, t.hostEnd = fixedEnds(NormalHost(t.Host), hostSpecials)
+	}
 	if t.Path != "" {
 		t.selector = ev.compile(t, t.At("path"), asSelector, t.Path)
 		t.scope = ev.compile(t, t.At("path"), asPath, t.Path)

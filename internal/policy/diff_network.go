@@ -93,7 +93,7 @@ func (d *differ) cells(host string) []*cell {
 	var ports []uint16
 	var members [2][]*target
 	for i := range d.sides {
-		members[i] = Reach(d.sides[i].targets).keep(func(t *target) bool { return t.host.Match(host) })
+		members[i] = Reach(d.sides[i].targets).keep(func(t *target) bool { return strings.HasSuffix(host, t.hostEnd) && t.host.Match(host) })
 	}
 	byPort := map[uint16]*cell{}
 	for i := range members {
@@ -242,6 +242,8 @@ func (c *cell) check(ch *chain, q *probe, alike []string) (differs bool) {
 			if w.widens() && other.Route.Protocol != REST {
 				c.checkBodyAlone(at, ch, *q)
 			}
+		case this.Route != nil:
+			differs = w.compareWithUninspected(at, ch.tallies[i].route) || differs
 		}
 	}
 	return differs

@@ -131,6 +131,18 @@ func (w *way) compareRoutes(e example, this, other *target) bool {
 	return !alike
 }
 
+// compareWithUninspected reports, and returns whether, a route adds credentials to a request that the other side only
+// relays. Signing and rewriting do nothing there, whatever its endpoints say.
+func (w *way) compareWithUninspected(e example, route *target) (adds bool) {
+	for _, s := range route.credentialSettings() {
+		if s.value != "" && s.key != "credential_binding" { // which counts on any endpoint
+			w.reportSetting(e, route, s.key, "", fmt.Sprintf(credentialSentence, e.request.Destination(), s.key, s.value))
+			adds = true
+		}
+	}
+	return adds
+}
+
 const credentialSentence = "have a provider's credential sent to %s by %s: %s"
 
 // compareCredentialGrants covers the keys that count on any endpoint, inspected or not.

@@ -13,12 +13,12 @@ import (
 func (w *way) compareFilesystems() {
 	this, other := w.this.Policy, w.other.Policy
 	switch {
-	case other.unconfined():
+	case other.Unconfined() && (this.Unconfined() || !other.requiresLandlock()):
 		return
-	case this.unconfined():
+	case this.Unconfined():
 		w.add(Change{Area: AreaFilesystem, Place: this.At("filesystem_policy"), Path: "/",
 			Summary: "the agent may " + w.now + " read and write every path",
-			Because: "with no path to apply, best_effort runs with no filesystem rules"})
+			Because: "with no path to apply, OpenShell applies no filesystem rules"})
 		return
 	case this.includesWorkdir() && !other.includesWorkdir():
 		c := Change{Area: AreaFilesystem, Place: this.At(""), Summary: "the agent may " + w.now + " write its working directory",

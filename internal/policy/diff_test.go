@@ -169,3 +169,21 @@ func BenchmarkDiff(b *testing.B) {
 		})
 	}
 }
+
+// These narrow something too, which must not hide what they widen.
+func TestWideningsBesideANarrowing(t *testing.T) {
+	const plain = "/a host: api.a.com, port: 443"
+	for _, c := range []struct{ before, after, want string }{
+		{rules(plain), rules("/a REST, access: read-only, credential_signing: sigv4, signing_service: s3"), "credential_signing: sigv4"},
+		{rules(plain), rules("/a REST, access: full, request_body_credential_rewrite: true"), "request_body_credential_rewrite"},
+		{"{version: 1, filesystem_policy: {read_only: [/usr]}}",
+			"{version: 1, filesystem_policy: {}, landlock: {compatibility: hard_requirement}}", "may now read and write every path"},
+		{"{version: 1, filesystem_policy: {}, landlock: {compatibility: hard_requirement}}",
+			"{version: 1, filesystem_policy: {read_only: [/usr]}, landlock: {compatibility: hard_requirement}}", "may now read /usr"},
+	} {
+		changes := policy.Diff(policytest.Parse(t, c.before), policytest.Parse(t, c.after))
+		if len(changes.Widenings) == 0 || !strings.Contains(changes.Widenings[0].String(), c.want) {
+			t.Errorf("%s\n%q, want %s", c.after, changes.Lines(5), c.want)
+		}
+	}
+}

@@ -78,7 +78,6 @@ func (p *Policy) requiresLandlock() bool {
 	return p.Landlock != nil && p.Landlock.Compatibility == HardRequirement
 }
 
-// unconfined reports that there is no path to apply, so that the sandbox runs with no filesystem rules at all.
-func (p *Policy) unconfined() bool {
-	return !p.includesWorkdir() && len(p.grants()) == 0 && !p.requiresLandlock()
-}
+// Unconfined reports that there is no path to apply. OpenShell's source then applies no filesystem rules at all, before
+// it looks at landlock.compatibility; its documentation has hard_requirement refuse to start.
+func (p *Policy) Unconfined() bool { return !p.includesWorkdir() && len(p.grants()) == 0 }

@@ -107,6 +107,8 @@ func endsAgree(a, b, special string) bool {
 	return startsAgree(startA, startB) && finishesAgree(endA, endB)
 }
 
+const hostSpecials = `*?[]{}\`
+
 func fixedEnds(pattern, special string) (start, end string) {
 	return pattern[:strings.IndexAny(pattern+"*", special)], pattern[strings.LastIndexAny(pattern, special)+1:]
 }

@@ -33,8 +33,8 @@ func (p *Policy) Warnings() Problems {
 }
 
 func (p *Policy) warnOfFilesystem(ps *Problems) {
-	if p.unconfined() {
-		ps.Addf(p.At("filesystem_policy"), "with no path to apply, best_effort runs with no filesystem rules at all")
+	if p.Unconfined() {
+		ps.Addf(p.At("filesystem_policy"), "with no path to apply, OpenShell applies no filesystem rules at all")
 	}
 	for _, g := range p.Filesystem.listed() {
 		if parent := p.WritableThrough(g.path); parent != "" && !g.write {
