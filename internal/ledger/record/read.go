@@ -39,14 +39,10 @@ func (r *Record) key() string {
 // counts as one rejection: its events so far are good.
 func Read(ctx context.Context, log ocsf.Source, tally Tally, rejects *Rejects, keep func(Record) error) error {
 	var stopped error // by us, and not by the log
-	reject := func(bad *ocsf.LineError) error {
-		rejects.add(Problem{File: bad.File, Line: bad.Line, Error: bad.Error()})
-		return nil
-	}
 	err := ocsf.Read(ctx, []ocsf.Source{log}, ocsf.Handler{
 		Event: func(e *ocsf.Event) error {
 			if err := checkUnit(e.Time); err != nil {
-				return reject(&ocsf.LineError{File: e.File, Line: e.Line, Err: err})
+				return rejects.addLine(&ocsf.LineError{File: e.File, Line: e.Line, Err: err})
 			}
 			r := fromEvent(e)
 			if !hasOwnID(e) {
@@ -57,12 +53,18 @@ func Read(ctx context.Context, log ocsf.Source, tally Tally, rejects *Rejects, k
 			stopped = keep(r)
 			return stopped
 		},
-		BadLine: reject,
+		BadLine: rejects.addLine,
 	})
 	if err == nil || stopped != nil || ctx.Err() != nil || errors.Is(err, ocsf.ErrNoEvidence) {
 		return err
 	}
 	rejects.add(Problem{File: log.Name, Error: err.Error()})
+	return nil
+}
+
+// addLine lets the reading go on.
+func (r *Rejects) addLine(bad *ocsf.LineError) error {
+	r.add(Problem{File: bad.File, Line: bad.Line, Error: bad.Error()})
 	return nil
 }
 

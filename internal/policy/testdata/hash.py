@@ -7,10 +7,11 @@ import hashlib
 import json
 import struct
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, MutableMapping
 from typing import Any
 
 from google.protobuf.json_format import ParseDict
+from google.protobuf.message import Message
 from openshell._proto import sandbox_pb2
 
 Object = dict[str, Any]
@@ -58,7 +59,7 @@ def table(label: str, entries: Mapping[str, bytes]) -> bytes:
     return frame(label.encode()) + size(len(entries)) + b"".join(rows)
 
 
-def take(label: str, entries: Any) -> bytes:
+def take(label: str, entries: MutableMapping[str, Message]) -> bytes:
     """Frame a map of messages, and empty it."""
     framed = table(label, {key: value.SerializeToString() for key, value in entries.items()})
     entries.clear()
