@@ -82,7 +82,9 @@ func (n *network) settle(p *policy.Policy) ([]policy.Change, error) {
 	}
 	intent := n.intent()
 	for {
-		if err := p.Validate(policy.Authored); err != nil {
+		if err := p.Validate(policy.Authored); err != nil && !strings.Contains(err.Error(), "disagree on protocol") {
+			return nil, fault.Refusef("%w", err)
+		} else if err != nil {
 			return nil, fault.WithHint(fault.Refusef("%w", err),
 				"OpenShell cannot express this source; for REST and MCP on one host and port, give the MCP rule its paths")
 		}
@@ -140,6 +142,10 @@ func (n *network) report(rules []*rule, narrowings []policy.Change) []string {
 	var notes []string
 	for _, r := range rules {
 		switch r.effect {
+		case allow:
+			if e := (policy.Endpoint{Host: r.host, Ports: r.ports}); e.Reserved() {
+				n.notef(r, "OpenShell refuses loopback and link-local addresses and control-plane ports, whatever the policy says")
+			}
 		case approve:
 			notes = append(notes, r.id+": needs approval, and OpenShell cannot hold a request for a person, so it is exported as a deny")
 		case redact:

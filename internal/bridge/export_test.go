@@ -187,3 +187,19 @@ func TestASourceThatGrantsNothingIsStillConfined(t *testing.T) {
 		t.Errorf("%q\n%s", d.Notes, d.YAML)
 	}
 }
+
+func TestAnAllowThatOpenShellNeverHonoursIsNoted(t *testing.T) {
+	d, err := bridge.Export("s.json", []byte(`{"egress": [{"id": "k8s", "effect": "allow", "host": "a.com", "port": 6443, "binaries": ["/a"]}]}`))
+	if err != nil || !strings.HasPrefix(d.Notes[0], "k8s: OpenShell refuses") {
+		t.Errorf("%+v, %v", d, err)
+	}
+}
+
+func TestOnlyAClashOfProtocolsGetsTheHintOnMCP(t *testing.T) {
+	const rule = `{"effect": "allow", "host": "a.com", "binaries": ["/a"]`
+	for source, want := range map[string]bool{`{"runAsUser": "root"}`: false, `{"egress": [` + rule + `}, ` + rule + `, "tools": ["x"]}]}`: true} {
+		if _, err := bridge.Export("s.json", []byte(source)); err == nil || strings.Contains(fault.Hint(err), "MCP") != want {
+			t.Errorf("%s: %v, hint %q", source, err, fault.Hint(err))
+		}
+	}
+}

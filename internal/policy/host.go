@@ -156,6 +156,13 @@ var (
 	controlPlanePorts = []int{2379, 2380, 6443, 10250, 10255}
 )
 
+// Reserved reports whether OpenShell refuses the endpoint's host, or one of its ports, whatever the policy says.
+func (e *Endpoint) Reserved() bool {
+	address, isAddress := parseAddress(e.Host)
+	return isAddress && holds(neverReached, address) || strings.EqualFold(e.Host, "localhost") ||
+		slices.ContainsFunc(e.AllPorts(), func(port uint16) bool { return e.refusesPort(int(port)) })
+}
+
 func (e *Endpoint) refusesPort(port int) bool {
 	return slices.Contains(controlPlanePorts, port) && (len(e.AllowedIPs) > 0 || !strings.Contains(e.Host, "*"))
 }

@@ -64,9 +64,7 @@ func (e *Endpoint) warn(ps *Problems) {
 	if e.Host != "" && !IsHost(e.Host) {
 		ps.Addf(e.At("host"), "the host %q matches no connection; write the ASCII name alone, with no scheme, port or path", e.Host)
 	}
-	address, isAddress := parseAddress(e.Host)
-	reservedPort := slices.ContainsFunc(e.AllPorts(), func(port uint16) bool { return e.refusesPort(int(port)) })
-	if isAddress && holds(neverReached, address) || strings.EqualFold(e.Host, "localhost") || reservedPort {
+	if e.Reserved() {
 		ps.Addf(e.Place, "OpenShell refuses loopback and link-local addresses and control-plane ports, so %s is not reached; services on the host are at host.openshell.internal", e.Destination())
 	}
 	if parent, ok := strings.CutSuffix(e.Path, "/**"); ok && strings.Contains(parent, "*") {
