@@ -8,6 +8,7 @@ package main
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -15,8 +16,6 @@ import (
 	"path/filepath"
 	"runtime"
 	"syscall"
-
-	"github.com/spf13/pflag"
 )
 
 type options struct {
@@ -27,11 +26,11 @@ type options struct {
 
 func main() {
 	var o options
-	pflag.IntVar(&o.events, "events", 200_000, "events in the log that the adapter reads too; it needs 12 kB of memory for each")
-	pflag.IntVar(&o.large, "large", 2_000_000, "events in a log for signoff alone, which needs 2.3 kB of disk for each; 0 skips it")
-	pflag.IntVar(&o.runs, "runs", 3, "runs of each command on a log; the small run gets five times as many")
-	pflag.BoolVar(&o.cold, "cold", true, "build with an empty build cache, and time that")
-	pflag.Parse()
+	flag.IntVar(&o.events, "events", 200_000, "events in the log that the adapter reads too; it needs 12 kB of memory for each")
+	flag.IntVar(&o.large, "large", 2_000_000, "events in a log for signoff alone, which needs 2.3 kB of disk for each; 0 skips it")
+	flag.IntVar(&o.runs, "runs", 3, "runs of each command on a log; the small run gets five times as many")
+	flag.BoolVar(&o.cold, "cold", true, "build with an empty build cache, and time that")
+	flag.Parse()
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := run(ctx, o)
