@@ -24,6 +24,7 @@ const stringBlock = 1024
 type alternatives struct {
 	action, severity     string
 	actionID, severityID int
+	disposition          string
 	deviceSandbox        container
 	sandbox              container
 	unmappedSandbox      string
@@ -82,6 +83,8 @@ func (d *decoder) member(m pyjson.Value, e *Event, alt *alternatives) {
 		alt.action = d.string(m)
 	case "action_id":
 		alt.actionID = int(d.integer(m))
+	case "disposition":
+		alt.disposition = d.string(m)
 	case "status_detail":
 		e.StatusDetail = d.string(m)
 	case "message":
@@ -173,8 +176,9 @@ func (d *decoder) unmapped(v pyjson.Value, e *Event, alt *alternatives) {
 }
 
 var (
-	actionWords   = []string{Allowed: "allowed", Denied: "denied"}
-	severityWords = []string{
+	actionWords      = []string{Allowed: "allowed", Denied: "denied", "observed", "modified"}
+	dispositionWords = []string{Allowed: "allowed", Denied: "blocked"}
+	severityWords    = []string{
 		Informational: "informational", Low: "low", Medium: "medium", High: "high", Critical: "critical", Fatal: "fatal",
 	}
 )
@@ -183,6 +187,12 @@ func (alt *alternatives) settle(e *Event) error {
 	action, err := enumerated("action", actionWords, alt.actionID, alt.action)
 	if err != nil {
 		return err
+	}
+	// OpenShell says it neither way today. If it came to, reading that as no decision would hide traffic from replay.
+	if Action(action) > Denied {
+		action = int(Allowed)
+	} else if alt.actionID == 0 && alt.action == "" {
+		action, _ = enumerated("disposition", dispositionWords, 0, alt.disposition) // with no id, nothing contradicts
 	}
 	severity, err := enumerated("severity", severityWords, alt.severityID, alt.severity)
 	if err != nil {

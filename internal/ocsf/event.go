@@ -4,6 +4,8 @@
 // lines are parsed on up to eight cores and handed over in order, on the caller's goroutine, in constant memory.
 package ocsf
 
+import "strings"
+
 // Class is an OCSF class_uid.
 type Class int
 
@@ -85,4 +87,9 @@ type Event struct {
 	PolicyRevision string // "" in the event of a live reload, which gives only the hash
 
 	FindingTitle string
+}
+
+// IsPolicyLoad reports whether e says that a policy took effect. Other things are loaded too, and name no policy.
+func (e *Event) IsPolicyLoad() bool {
+	return e.Class == Config && strings.EqualFold(e.State, "loaded") && (e.PolicyRevision != "" || e.PolicyHash != "")
 }

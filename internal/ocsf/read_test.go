@@ -176,6 +176,23 @@ func TestAgentTextForgesNoEvent(t *testing.T) {
 	}
 }
 
+func TestTrafficThatWentThroughIsAllowedHoweverThatIsSaid(t *testing.T) {
+	for members, want := range map[string]Action{
+		`,"action":"Observed"`: Allowed, `,"action_id":4`: Allowed, `,"disposition":"Allowed"`: Allowed, `,"disposition":"Blocked"`: Denied,
+		`,"action":"Denied","disposition":"Allowed"`: Denied, `,"action_id":99,"disposition":"Allowed"`: NoDecision,
+	} {
+		err := Read(t.Context(), []Source{{"log", strings.NewReader(event(members))}}, Handler{Event: func(e *Event) error {
+			if e.Action != want {
+				t.Errorf("%s: action %d, want %d", members, e.Action, want)
+			}
+			return nil
+		}})
+		if err != nil {
+			t.Error(err)
+		}
+	}
+}
+
 func TestBadLines(t *testing.T) {
 	for line, want := range map[string]string{
 		event("")[:30]:                              "the JSON stops in the middle",

@@ -45,6 +45,7 @@ type refEvent struct {
 	SeverityID   int    `json:"severity_id"`
 	Action       string `json:"action"`
 	ActionID     int    `json:"action_id"`
+	Disposition  string `json:"disposition"`
 	StatusDetail string `json:"status_detail"`
 	Message      string `json:"message"`
 	State        string `json:"state"`
@@ -121,7 +122,10 @@ func referenceEvent(text []byte) (*Event, error) {
 	if r.Class == nil || r.Time == nil || r.Metadata == nil {
 		return nil, errors.New("incomplete")
 	}
-	action, err1 := refEnumerated("allowed denied", r.ActionID, r.Action)
+	action, err1 := refEnumerated("allowed denied observed modified", r.ActionID, r.Action)
+	if action = []int{0, 1, 2, 1, 1}[action]; r.ActionID == 0 && r.Action == "" {
+		action, _ = refEnumerated("allowed blocked", 0, r.Disposition)
+	}
 	severity, err2 := refEnumerated("informational low medium high critical fatal", r.SeverityID, r.Severity)
 	top, device, url, process := r.Container, r.Device.Container, r.Request.URL, r.Actor.Process
 	if *r.Class == Process {

@@ -47,9 +47,10 @@ func (c *choice) takes(e *ocsf.Event) (bool, error) {
 
 // checkUnattributed refuses to leave out an event that a verdict could turn on.
 func checkUnattributed(e *ocsf.Event) error {
-	if e.Class == ocsf.Finding || (e.Class == ocsf.Network || e.Class == ocsf.HTTP) && e.Action != ocsf.NoDecision {
+	decision := (e.Class == ocsf.Network || e.Class == ocsf.HTTP) && e.Action != ocsf.NoDecision
+	if decision || e.Class == ocsf.Finding || e.IsPolicyLoad() {
 		return fault.WithHint(
-			&ocsf.LineError{File: e.File, Line: e.Line, Err: errors.New("a decision or finding that names no sandbox")},
+			&ocsf.LineError{File: e.File, Line: e.Line, Err: errors.New("a decision, finding or policy load that names no sandbox")},
 			"use the log of the sandbox's own supervisor, whose events have container.uid or device.container.uid")
 	}
 	return nil

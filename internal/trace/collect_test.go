@@ -88,7 +88,8 @@ func TestCollectChoosesASandbox(t *testing.T) {
 		{"two", line("b", "", 0) + two, "does not mark every event"},
 		{"name-150", line("id-0", "", 0) + many.String(), "does not mark every event"},
 		{"", line("", "", 1), "no event in the log names a sandbox"},
-		{"a", two + `{"class_uid":4001,"time":1,"metadata":{},"action":"Allowed"}`, "log:4: a decision or finding that names no"},
+		{"a", two + `{"class_uid":4001,"time":1,"metadata":{},"action":"Allowed"}`, "log:4: a decision, finding or policy load that names no"},
+		{"a", two + `{"class_uid":5019,"time":1,"metadata":{},"state":"loaded","unmapped":{"version":2}}`, "names no sandbox"},
 	} {
 		c, _, err := collect(t, test.sandbox, test.log)
 		got := fmt.Sprint(err)

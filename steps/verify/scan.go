@@ -146,7 +146,7 @@ func (s *logScan) add(e *ocsf.Event) error {
 			s.mild.add(e)
 		}
 	case ocsf.Config:
-		if strings.EqualFold(e.State, "loaded") && (e.PolicyRevision != "" || e.PolicyHash != "") {
+		if e.IsPolicyLoad() {
 			old := strings.HasPrefix(strings.TrimPrefix(e.ProductVersion, "v"), "0.0.")
 			s.loads = append(s.loads, policyLoad{at, strings.Clone(e.PolicyRevision), strings.ToLower(strings.Clone(e.PolicyHash)), old})
 		}
