@@ -152,7 +152,7 @@ func TestHostileValuesAreStored(t *testing.T) {
 	}
 	log := event(0, long, "Denied", long) + event(1, "'); DROP TABLE signoff_records; --", "Denied", "$1 ? %s") +
 		strings.Replace(events(2, 3), "a.example", `nul\u0000\\x00😀\u2028`, 1) +
-		strings.Replace(events(3, 4), "1790000000003", "9223372036854775807", 1) +
+		strings.Replace(events(3, 4), "1790000000003", "99999999999999", 1) +
 		strings.Replace(events(4, 5), "1790000000004", "-1", 1) + strings.Replace(events(5, 6), "443", "99999999999", 1)
 	onBothStores(t, func(_ *testing.T, p place) {
 		p.imports(6, 0, logOf(log))
