@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/signoff-ci/signoff/internal/evidence"
 	"github.com/signoff-ci/signoff/internal/testenv"
@@ -139,6 +140,7 @@ func TestSIGTERMLeavesNothingHalfWritten(t *testing.T) {
 		if err == nil {
 			t.Cleanup(func() { w.Close() })
 			fmt.Fprint(w, d.read("sample-ocsf.jsonl"))
+			time.Sleep(200 * time.Millisecond) // for the step to have read that, and be waiting for more
 		}
 		return err == nil
 	}, d.trace("pipe")...)

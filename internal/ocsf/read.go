@@ -1,6 +1,7 @@
 package ocsf
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/signoff-ci/signoff/internal/fault"
 )
@@ -109,11 +111,13 @@ func (r *reader) readSource(ctx context.Context, source Source) error {
 			return err
 		}
 		defer f.Close()
+		// A pipe can stay silent for ever, and only this wakes a read that waits on one.
+		defer context.AfterFunc(ctx, func() { _ = f.SetReadDeadline(time.Now()) })()
 		source.Reader = f
 	}
 	text, err := plainText(source.Reader)
 	if err != nil {
-		return fmt.Errorf("%s: %w", source.Name, err)
+		return fmt.Errorf("%s: %w", source.Name, cmp.Or(ctx.Err(), err))
 	}
 	return r.stream(ctx, source.Name, text, detectLayout)
 }
