@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -63,7 +64,12 @@ func (r *runner) act(event, workflow string) ran {
 	for _, use := range thirdParty.FindAllStringSubmatch(shipped(r.t, ".github/workflows/run.yml"), -1) {
 		words = append(words, "--local-repository", use[1]+"="+filepath.Join(testenv.Root(), "cmd/action/testdata/workflows", use[2]))
 	}
-	result := r.run([]string{"HOME=" + scratch, "ACT_DISABLE_VERSION_CHECK=1"}, words...)
+	// act stops reading a step's output the moment that the step fails, and so can lose its last lines.
+	lingering := fmt.Sprintf("#!/bin/sh\n%s \"$@\" && exit\nstatus=$?\nsleep 1\nexit $status\n", testenv.Program(r.t, "bash"))
+	if err := os.WriteFile(filepath.Join(scratch, "bash"), []byte(lingering), 0o755); err != nil {
+		r.t.Fatal(err)
+	}
+	result := r.run([]string{"HOME=" + scratch, "PATH=" + scratch + ":" + r.fake.Path(), "ACT_DISABLE_VERSION_CHECK=1"}, words...)
 	r.keptKeysSecret(result.log)
 	return result
 }
