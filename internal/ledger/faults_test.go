@@ -143,12 +143,7 @@ func TestEightImportersAtOnce(t *testing.T) {
 // smallDisk mounts a file system with room for some batches, and returns it with a way to make it larger.
 func smallDisk(t *testing.T, parent string) (dir string, grow func()) {
 	dir = filepath.Join(parent, "disk")
-	must(t, os.Mkdir(dir, 0o700))
-	t.Cleanup(func() { must(t, os.Remove(dir)) })
-	if out, err := exec.Command("mount", "-t", "tmpfs", "-o", "size=7m,mode=700", "tmpfs", dir).CombinedOutput(); err != nil {
-		testenv.Missing(t, "needs the right to mount a tmpfs: %v: %s", err, out)
-	}
-	t.Cleanup(func() { must(t, exec.Command("umount", "--lazy", dir).Run()) })
+	testenv.SmallDisk(t, dir, "7m")
 	return dir, func() { must(t, exec.Command("mount", "-o", "remount,size=200m", dir).Run()) }
 }
 

@@ -24,11 +24,7 @@ type PolicyInForce struct {
 	YAML     []byte // what sandbox get --policy-only printed
 	Revision int
 	Hash     string // OpenShell's own: lower-case hex, over its protobuf form
-	Source   string // "sandbox", or "global" when a gateway-wide policy has replaced the sandbox's
 }
-
-// Global reports whether a gateway-wide policy has replaced the sandbox's own.
-func (p PolicyInForce) Global() bool { return p.Source == "global" }
 
 // Rehearse learns the policy that OpenShell would enforce for spec: it creates an idle sandbox, reads its
 // [Sandbox.SettledPolicy] and deletes it, even when ctx is cancelled.
@@ -106,7 +102,7 @@ func (s *Sandbox) policyAt(ctx context.Context, want revision) (policy PolicyInF
 		return PolicyInForce{}, false, fault.Unavailablef("openshell sandbox get printed no policy for sandbox %s", s.Name)
 	}
 	after, err := s.revision(ctx)
-	return PolicyInForce{YAML: yaml, Revision: want.Number, Hash: want.Hash, Source: want.Source}, after == want, err
+	return PolicyInForce{YAML: yaml, Revision: want.Number, Hash: want.Hash}, after == want, err
 }
 
 type revision struct {

@@ -52,7 +52,7 @@ func TestRehearsalWaitsForTheSecondRevision(t *testing.T) {
 	if want := after.Deleted[0].Revisions[1]; string(got.YAML) != want || !strings.Contains(want, "_provider_api_prod") {
 		t.Errorf("read\n%s\nwant\n%s", got.YAML, want)
 	}
-	if got.Revision != 2 || len(got.Hash) != 64 || got.Source != "sandbox" || len(after.Sandboxes) != 0 {
+	if got.Revision != 2 || len(got.Hash) != 64 || len(after.Sandboxes) != 0 {
 		t.Errorf("got %+v, and %d sandboxes remain", got, len(after.Sandboxes))
 	}
 }
