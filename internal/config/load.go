@@ -44,6 +44,9 @@ func Load(path string) (*Config, error) {
 }
 
 func onlyDocument(text []byte) (*yaml.Node, error) {
+	if err := userfile.CheckParseable(text); err != nil {
+		return nil, err
+	}
 	var root *yaml.Node
 	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
 		var doc yaml.Node

@@ -77,6 +77,7 @@ func TestMistakesAreReportedAtTheirLine(t *testing.T) {
 		"agent: &a {job: j}\nimage:\n  <<: *a":                    ":3: image: merge keys",
 		"agent: {job: j}\n---\nagent: {job: k}":                   "line 2: a second document",
 		"agent:\n\tjob: j":                                        "line 2",
+		strings.Repeat("- ", 1e6):                                 "lines and values",
 		"# nothing yet\n":                                         "the file is empty",
 		"sandbox: {command: [" + strings.Repeat("a,", 2e5) + "]}": "more than the limit",
 	} {

@@ -67,6 +67,10 @@ func (d *decoder) document(text []byte) *yaml.Node {
 		d.problems.Addf(Place{File: d.file}, "larger than OpenShell's limit of %d MiB", maxFileSize>>20)
 		return nil
 	}
+	if err := userfile.CheckParseable(text); err != nil {
+		d.problems.Addf(Place{File: d.file}, "%v", err)
+		return nil
+	}
 	if jsontext.Value(text).IsValid() { // the YAML library lacks this one of JSON's escapes
 		text = []byte(strings.NewReplacer(`\\`, `\\`, `\/`, `/`).Replace(string(text)))
 	}

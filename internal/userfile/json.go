@@ -45,6 +45,9 @@ func StandardJSON(name string, text []byte) ([]byte, error) {
 	if nestsDeeperThan(text, maxJSONDepth) {
 		return nil, fmt.Errorf("%s: nested deeper than the limit of %d", name, maxJSONDepth)
 	}
+	if err := CheckParseable(text); err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
 	// The newline lets the file end in a line comment.
 	standard, err := hujson.Standardize(append(bytes.Clone(text), '\n'))
 	if err != nil {

@@ -41,12 +41,13 @@ func TestUnmarshalJSON(t *testing.T) {
 		t.Errorf("comments and a trailing comma: got %+v, %v", got, err)
 	}
 	for text, want := range map[string]string{
-		"{\"name\": \"a\",\n\"name\": \"b\"}": `f:2: duplicate key "name"`,
-		"{\n\n\"label\": \"a\"}":              `f:3: unknown key "label"`,
-		"{\n\"name\": 1}":                     "f:2: /name must be a string",
-		"{\n\"name\" \"a\"}":                  "f: line 2",
-		" \n":                                 "f: the file is empty",
-		strings.Repeat("[", 1<<20):            "f: nested deeper",
+		"{\"name\": \"a\",\n\"name\": \"b\"}":    `f:2: duplicate key "name"`,
+		"{\n\n\"label\": \"a\"}":                 `f:3: unknown key "label"`,
+		"{\n\"name\": 1}":                        "f:2: /name must be a string",
+		"{\n\"name\" \"a\"}":                     "f: line 2",
+		"[" + strings.Repeat("0,", 1<<20) + "0]": "f: more than the limit",
+		" \n":                                    "f: the file is empty",
+		strings.Repeat("[", 1<<20):               "f: nested deeper",
 	} {
 		err := UnmarshalJSON("f", []byte(text), &got, json.RejectUnknownMembers(true))
 		if err == nil || !strings.HasPrefix(err.Error(), want) {
