@@ -65,8 +65,16 @@ func (p *Policy) staticSections() message {
 	return m
 }
 
-// canonical is the rule's protobuf without its maps, and then the maps in key order.
-func (r *Rule) canonical(key string) message {
+// leastSize is how many bytes the policy's protobuf has at least: the maps inside rules are left out.
+func (p *Policy) leastSize() int {
+	size := len(p.staticSections())
+	for key, rule := range p.Rules {
+		size += len(key) + len(rule.message(key))
+	}
+	return size
+}
+
+func (r *Rule) message(key string) message {
 	m := message{}.text(1, cmp.Or(r.Name, key))
 	for _, e := range r.Endpoints {
 		m = m.nested(2, e.message())
@@ -74,7 +82,12 @@ func (r *Rule) canonical(key string) message {
 	for _, b := range r.Binaries {
 		m = m.nested(3, message{}.text(1, b.Path))
 	}
-	f := frames{}.bytes(m)
+	return m
+}
+
+// canonical is the rule's protobuf without its maps, and then the maps in key order.
+func (r *Rule) canonical(key string) message {
+	f := frames{}.bytes(r.message(key))
 	for i, e := range r.Endpoints {
 		persisted := map[string]message{}
 		for id, op := range e.Persisted {

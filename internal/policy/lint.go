@@ -29,6 +29,10 @@ func (p *Policy) Warnings() Problems {
 		}
 	}
 	p.warnOfOverlaps(&ps)
+	// Only a warning, since the cap is known from the source of 0.0.x alone.
+	if size := p.leastSize(); size > 256<<10 {
+		ps.Addf(p.At("network_policies"), "the policy takes %d KiB or more as protobuf, and a gateway may refuse more than 256", size>>10)
+	}
 	return ps.sorted()
 }
 
