@@ -20,14 +20,14 @@ var patternSyntax = regexp.MustCompile(`[\\*?\[\]]`)
 // writeIgnoreFile extends the user's ignore file with what the build must not see, so that "COPY . ." cannot put the
 // signing key or an earlier run's log in the image. It returns "" when none of that is in the context.
 func (recipe Recipe) writeIgnoreFile(work string) (string, error) {
-	context, err := realPath(recipe.Context)
+	context, err := userfile.RealPath(recipe.Context)
 	if err != nil {
 		return "", err
 	}
 	var patterns string
 	for _, path := range recipe.Omit {
 		// What names no file, such as a key in a variable, is in no context.
-		if path, err := realPath(path); err == nil && path != context && filepath.IsLocal(relativeTo(context, path)) {
+		if path, err := userfile.RealPath(path); err == nil && path != context && filepath.IsLocal(relativeTo(context, path)) {
 			patterns += "/" + patternSyntax.ReplaceAllString(filepath.ToSlash(relativeTo(context, path)), `\$0`) + "\n"
 		}
 	}
@@ -55,12 +55,4 @@ func (recipe Recipe) readIgnoreFile() ([]byte, error) {
 		}
 	}
 	return nil, nil
-}
-
-func realPath(path string) (string, error) {
-	absolute, err := filepath.Abs(path)
-	if err != nil {
-		return "", err
-	}
-	return filepath.EvalSymlinks(absolute)
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/signoff-ci/signoff/internal/check"
 	"github.com/signoff-ci/signoff/internal/report"
+	"github.com/signoff-ci/signoff/internal/userfile"
 )
 
 // annotation is a message that the runner shows on the run's page and, given a file, beside that line of a pull request.
@@ -71,19 +72,11 @@ func message(lines []string) string {
 
 // inWorkspace returns file as the repository names it, or "" when it is not a file there.
 func inWorkspace(workspace, file string) string {
-	root, rootErr := realPath(workspace)
-	path, pathErr := realPath(file)
+	root, rootErr := userfile.RealPath(workspace)
+	path, pathErr := userfile.RealPath(file)
 	relative, err := filepath.Rel(root, path)
 	if file == "" || rootErr != nil || pathErr != nil || err != nil || !filepath.IsLocal(relative) {
 		return ""
 	}
 	return report.Safe(filepath.ToSlash(relative))
-}
-
-func realPath(path string) (string, error) {
-	absolute, err := filepath.Abs(path)
-	if err != nil {
-		return "", err
-	}
-	return filepath.EvalSymlinks(absolute)
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/signoff-ci/signoff/internal/check"
 	"github.com/signoff-ci/signoff/internal/config"
+	"github.com/signoff-ci/signoff/internal/userfile"
 )
 
 // Inputs is what an agent is given besides its image and policy. It holds digests and names, never contents.
@@ -96,7 +97,7 @@ func digestPath(root string) (digest.Digest, error) {
 		return "", err
 	}
 	if info, err := os.Stat(root); err == nil && info.Mode().IsRegular() {
-		return digestFile(root)
+		return userfile.Digest(root)
 	}
 	listing := digest.SHA256.Digester()
 	err = filepath.WalkDir(root, func(file string, entry fs.DirEntry, err error) error {
@@ -127,18 +128,9 @@ func describeEntry(file string, entry fs.DirEntry) (kind, content string, err er
 	case !info.Mode().IsRegular():
 		return "", "", fmt.Errorf("%s is not a file, folder or link", file)
 	}
-	sum, err := digestFile(file)
+	sum, err := userfile.Digest(file)
 	if info.Mode()&0o100 != 0 {
 		return "program", sum.String(), err
 	}
 	return "file", sum.String(), err
-}
-
-func digestFile(path string) (digest.Digest, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer f.Close()
-	return digest.FromReader(f)
 }

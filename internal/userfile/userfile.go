@@ -3,12 +3,15 @@ package userfile
 
 import (
 	"bytes"
+	_ "crypto/sha256" // for go-digest
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 
+	"github.com/opencontainers/go-digest"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -68,4 +71,23 @@ func Decode(name string, data []byte) ([]byte, error) {
 // LineAt returns the line, counted from 1, that holds the byte at offset.
 func LineAt(text []byte, offset int) int {
 	return 1 + bytes.Count(text[:min(offset, len(text))], []byte("\n"))
+}
+
+// Digest hashes a file of any size, untouched.
+func Digest(path string) (digest.Digest, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer f.Close()
+	return digest.FromReader(f)
+}
+
+// RealPath returns the absolute path of a file that exists, with every link resolved.
+func RealPath(path string) (string, error) {
+	absolute, err := filepath.Abs(path)
+	if err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(absolute)
 }

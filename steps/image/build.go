@@ -15,11 +15,11 @@ import (
 
 	"github.com/google/go-containerregistry/pkg/name"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
-	"github.com/opencontainers/go-digest"
 
 	"github.com/signoff-ci/signoff/internal/config"
 	"github.com/signoff-ci/signoff/internal/evidence"
 	"github.com/signoff-ci/signoff/internal/fault"
+	"github.com/signoff-ci/signoff/internal/userfile"
 	"github.com/signoff-ci/signoff/provenance"
 )
 
@@ -182,7 +182,7 @@ func lockFiles(c *config.Config) ([]provenance.Material, error) {
 	}
 	var materials []provenance.Material
 	for _, file := range paths {
-		d, err := hashFile(file)
+		d, err := userfile.Digest(file)
 		if err != nil {
 			return nil, c.Errorf("image.lock-files", "%w", err)
 		}
@@ -216,13 +216,4 @@ func findLockFiles(c *config.Config) []string {
 		}
 	}
 	return found
-}
-
-func hashFile(path string) (digest.Digest, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	return digest.FromReader(file)
 }

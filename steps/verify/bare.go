@@ -4,9 +4,7 @@ import (
 	"context"
 	"crypto/ed25519"
 	"errors"
-	"fmt"
 	"math"
-	"os"
 
 	"github.com/opencontainers/go-digest"
 
@@ -92,13 +90,8 @@ func (b *bareRecords) measureLog(ctx context.Context, o Bare) (err error) {
 			return err
 		}
 	}
-	f, err := os.Open(o.Log)
-	if err != nil {
+	if b.logDigest, err = userfile.Digest(o.Log); err != nil {
 		return err
-	}
-	defer f.Close()
-	if b.logDigest, err = digest.FromReader(f); err != nil {
-		return fmt.Errorf("%s: %w", o.Log, err)
 	}
 	if !o.CaptureStart.IsZero() {
 		b.window = evidence.Window{Start: o.CaptureStart.UnixMilli(), End: o.CaptureEnd.UnixMilli()}
