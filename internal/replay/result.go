@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/signoff-ci/signoff/internal/check"
+	"github.com/signoff-ci/signoff/internal/report"
 )
 
 // CheckID names the check in a verdict.
@@ -72,20 +73,21 @@ const maxItems = 20
 // Check returns the log.replay check. Its location is in the approved policy, in the rule [Result.Rule].
 func (r *Result) Check() check.Result {
 	total := r.Consistent + r.Contradicting + r.CannotTell + r.GaveUp
+	actions := report.Quantity(total, "network action")
 	var c check.Result
 	switch {
 	case r.Contradicting > 0:
-		c = check.Failf(CheckID, "%d of %s went through that the approved rules do not allow", r.Contradicting, actions(total)).
+		c = check.Failf(CheckID, "%d of %s went through that the approved rules do not allow", r.Contradicting, actions).
 			WithHint("set enforcement: enforce on endpoints that only audit; otherwise another policy was in force, and the run is not to be trusted")
 	case r.GaveUp > 0:
-		c = check.Failf(CheckID, "%d of %s could not be decided, because signoff does not understand a rule", r.GaveUp, actions(total)).
+		c = check.Failf(CheckID, "%d of %s could not be decided, because signoff does not understand a rule", r.GaveUp, actions).
 			WithHint("simplify the rule until signoff policy check passes, and approve again")
 	case r.CannotTell > 0:
-		c = check.Warnf(CheckID, "none of %s contradicts the approved rules; for %d the log lacks the detail to tell", actions(total), r.CannotTell)
+		c = check.Warnf(CheckID, "none of %s contradicts the approved rules; for %d the log lacks the detail to tell", actions, r.CannotTell)
 	case total == 0:
 		c = check.Passf(CheckID, "the log shows no network action that went through")
 	default:
-		c = check.Passf(CheckID, "%s went through, and the approved rules allow each", actions(total))
+		c = check.Passf(CheckID, "%s went through, and the approved rules allow each", actions)
 	}
 	if c.Hint == "" && len(r.Hints) > 0 {
 		c.Hint = r.Hints[0]
@@ -95,13 +97,6 @@ func (r *Result) Check() check.Result {
 	}
 	c.Basis, c.Items = check.Observed, r.items(c.Hint)
 	return c
-}
-
-func actions(n int) string {
-	if n == 1 {
-		return "1 network action"
-	}
-	return fmt.Sprintf("%d network actions", n)
 }
 
 func (r *Result) items(shownHint string) []string {

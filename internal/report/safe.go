@@ -38,3 +38,11 @@ func Shorten(s string, limit int) string {
 	}
 	return s
 }
+
+// Quantity returns "1 thing" or "2 things".
+func Quantity[N int | int64](n N, thing string) string {
+	if n != 1 {
+		thing += "s"
+	}
+	return strconv.FormatInt(int64(n), 10) + " " + thing
+}

@@ -126,7 +126,7 @@ func progress(env steps.Env) func(record.Counts) {
 // View implements [steps.Result].
 func (r *ImportResult) View() report.View {
 	v := report.View{
-		Title:   fmt.Sprintf("Recorded %s in %s", count(r.Added, "new event"), r.Ledger),
+		Title:   fmt.Sprintf("Recorded %s in %s", report.Quantity(r.Added, "new event"), r.Ledger),
 		Refused: !r.OK,
 		Notes:   r.Notes,
 		Facts: []report.Fact{
@@ -143,10 +143,10 @@ func (r *ImportResult) View() report.View {
 		},
 	}
 	if r.Preview {
-		v.Title = fmt.Sprintf("Would record %s; nothing was written", count(r.Added, "new event"))
+		v.Title = fmt.Sprintf("Would record %s; nothing was written", report.Quantity(r.Added, "new event"))
 	}
 	if r.Rejected > 0 {
-		v.Title += "; could not read " + count(r.Rejected, "line")
+		v.Title += "; could not read " + report.Quantity(r.Rejected, "line")
 	}
 	unlinked := report.Table{Title: "Not linked to a run"}
 	for _, reason := range r.Unlinked {
@@ -178,11 +178,4 @@ func decimalOrNothing(n int64) string {
 		return ""
 	}
 	return decimal(n)
-}
-
-func count(n int64, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return decimal(n) + " " + noun + "s"
 }

@@ -78,7 +78,7 @@ func Verify(ctx context.Context, _ steps.Env, o VerifyOptions) (*VerifyResult, e
 		return nil, err
 	}
 	result.Set = check.NewSet([]check.Result{
-		check.Passf(chainCheck, "the chain holds over %s", count(verified.Records, "record")),
+		check.Passf(chainCheck, "the chain holds over %s", report.Quantity(verified.Records, "record")),
 		checkHead(earlier, verified),
 	})
 	if result.OK {

@@ -123,9 +123,9 @@ func refusals(file string, err error) []check.Result {
 }
 
 func review(p *policy.Policy, providers int) []check.Result {
-	valid := check.Passf(validID, "%s: valid, with %s", p.File, count(len(p.Rules)-providers, "network rule"))
+	valid := check.Passf(validID, "%s: valid, with %s", p.File, report.Quantity(len(p.Rules)-providers, "network rule"))
 	if providers > 0 {
-		valid.Detail += " and " + count(providers, "provider")
+		valid.Detail += " and " + report.Quantity(providers, "provider")
 	}
 	checks := append([]check.Result{valid}, asChecks(analysedID, check.Fail, policy.NewEvaluator(p).Doubts())...)
 	return append(checks, asChecks(strictID, check.Warn, p.Warnings())...)
@@ -139,16 +139,9 @@ func asChecks(id string, status check.Status, problems policy.Problems) []check.
 	return checks
 }
 
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
-}
-
 // View implements [steps.Result].
 func (r *CheckResult) View() report.View {
-	title := fmt.Sprintf("Checked %s: %s, %s", count(r.files, "file"),
-		count(len(r.WithStatus(check.Fail)), "problem"), count(len(r.WithStatus(check.Warn)), "warning"))
+	title := fmt.Sprintf("Checked %s: %s, %s", report.Quantity(r.files, "file"),
+		report.Quantity(len(r.WithStatus(check.Fail)), "problem"), report.Quantity(len(r.WithStatus(check.Warn)), "warning"))
 	return report.View{Title: title, Refused: !r.OK, Checks: r.Checks, Notes: r.Notes}
 }

@@ -106,7 +106,7 @@ func (r *DiffResult) View() report.View {
 		{Output: "narrowings", Value: strconv.Itoa(len(r.Narrowings))},
 	}}
 	v.Title = map[string]string{
-		"wider":     fmt.Sprintf("%s is wider than %s in %s", r.new, r.old, count(len(r.Widenings), "way")),
+		"wider":     fmt.Sprintf("%s is wider than %s in %s", r.new, r.old, report.Quantity(len(r.Widenings), "way")),
 		"undecided": fmt.Sprintf("%s cannot be shown to be no wider than %s", r.new, r.old),
 		"narrower":  fmt.Sprintf("%s is narrower than %s", r.new, r.old),
 		"equal":     fmt.Sprintf("%s and %s are equal in meaning", r.old, r.new),

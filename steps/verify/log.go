@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/signoff-ci/signoff/internal/check"
+	"github.com/signoff-ci/signoff/internal/report"
 )
 
 // withLog runs a check of the log, if there is one to check.
@@ -64,7 +65,7 @@ func (a *audit) logIntegrity() check.Result {
 		case record.Origin.SandboxID != claimed.SandboxID:
 			return differs("the record is of another sandbox than the log", "sandbox", record.Origin.SandboxID, claimed.SandboxID)
 		case got.Foreign.Events > 0:
-			return differs(fmt.Sprintf("the log holds %s of another sandbox, from line %d", counted(got.Foreign.Events, "event"), got.Foreign.Line),
+			return differs(fmt.Sprintf("the log holds %s of another sandbox, from line %d", report.Quantity(got.Foreign.Events, "event"), got.Foreign.Line),
 				"sandbox", claimed.SandboxID, cmp.Or(got.Foreign.SandboxID, "none"))
 		case got.First < claimed.Start || got.Last > claimed.End:
 			return differs("events lie outside the capture window", "time", between(claimed.Start, claimed.End), between(got.First, got.Last))
@@ -83,7 +84,7 @@ func (a *audit) probesAnswered(s *logScan) check.Result {
 	const hint = "check the audit export with signoff doctor, and run the agent again"
 	run := a.ownRun()
 	if run == nil {
-		return passf("the log of %s hashes to the record's transcript", counted(s.rehashed.Events, "event"))
+		return passf("the log of %s hashes to the record's transcript", report.Quantity(s.rehashed.Events, "event"))
 	}
 	switch opening, closing := s.probes[run.OpeningProbe], s.probes[run.ClosingProbe]; {
 	case !opening.seen():
@@ -180,9 +181,15 @@ func (a *audit) logFindings() check.Result {
 		if s.severe.count+s.mild.count+blocked == 0 {
 			return passf("no detection finding and no blocked attempt")
 		}
-		counts := slices.DeleteFunc([]string{
-			counted(s.severe.count, "high or critical finding"), counted(s.mild.count, "lower finding"), counted(blocked, "blocked action"),
-		}, func(count string) bool { return count == "" })
+		var counts []string
+		mention := func(n int, thing string) {
+			if n > 0 {
+				counts = append(counts, report.Quantity(n, thing))
+			}
+		}
+		mention(s.severe.count, "high or critical finding")
+		mention(s.mild.count, "lower finding")
+		mention(blocked, "blocked action")
 		result := warnf("the log shows %s", strings.Join(counts, " and "))
 		result.Items = slices.Concat(s.severe.first, s.mild.first, s.activity.mostBlocked())
 		switch {
@@ -197,15 +204,4 @@ func (a *audit) logFindings() check.Result {
 		}
 		return result.WithHint("read those lines of the log, and find out what the agent was trying before you run it again")
 	})
-}
-
-// counted returns "1 thing" or "2 things", and "" for none.
-func counted(n int, thing string) string {
-	switch n {
-	case 0:
-		return ""
-	case 1:
-		return "1 " + thing
-	}
-	return fmt.Sprintf("%d %ss", n, thing)
 }
