@@ -201,7 +201,7 @@ func (alt *alternatives) settle(e *Event) error {
 	e.Action, e.Severity = Action(action), Severity(severity)
 
 	e.SandboxID = cmp.Or(alt.sandbox.id, alt.deviceSandbox.id, alt.unmappedSandbox)
-	if e.SandboxID == "" && strings.HasPrefix(strings.TrimPrefix(e.ProductVersion, "v"), "0.0.") {
+	if e.SandboxID == "" && e.Before01() {
 		e.SandboxID = e.UID
 	}
 	e.SandboxName = cmp.Or(alt.sandbox.name, alt.deviceSandbox.name)

@@ -93,3 +93,8 @@ type Event struct {
 func (e *Event) IsPolicyLoad() bool {
 	return e.Class == Config && strings.EqualFold(e.State, "loaded") && (e.PolicyRevision != "" || e.PolicyHash != "")
 }
+
+// Before01 reports whether OpenShell 0.0.x wrote e.
+func (e *Event) Before01() bool {
+	return strings.HasPrefix(strings.TrimPrefix(e.ProductVersion, "v"), "0.0.")
+}

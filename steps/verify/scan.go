@@ -147,8 +147,7 @@ func (s *logScan) add(e *ocsf.Event) error {
 		}
 	case ocsf.Config:
 		if e.IsPolicyLoad() {
-			old := strings.HasPrefix(strings.TrimPrefix(e.ProductVersion, "v"), "0.0.")
-			s.loads = append(s.loads, policyLoad{at, strings.Clone(e.PolicyRevision), strings.ToLower(strings.Clone(e.PolicyHash)), old})
+			s.loads = append(s.loads, policyLoad{at, strings.Clone(e.PolicyRevision), strings.ToLower(strings.Clone(e.PolicyHash)), e.Before01()})
 		}
 		if len(s.loads) > maxLoads {
 			return fmt.Errorf("%s:%d: more than the limit of %d policy loads", e.File, e.Line, maxLoads)
