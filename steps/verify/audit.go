@@ -11,6 +11,7 @@ import (
 	"github.com/signoff-ci/signoff/internal/check"
 	"github.com/signoff-ci/signoff/internal/evidence"
 	"github.com/signoff-ci/signoff/internal/fault"
+	"github.com/signoff-ci/signoff/internal/policy"
 	"github.com/signoff-ci/signoff/internal/trace"
 	"github.com/signoff-ci/signoff/provenance"
 )
@@ -25,6 +26,7 @@ type audit struct {
 	manifest part[*agentmanifest.Document]
 	record   part[*trace.Signed]
 	approved part[trace.Bundle]
+	policy   part[*policy.Policy] // the OpenShell layer of approved
 	log      part[*logScan]
 
 	bare  *bareRecords // nil when the folders are checked
@@ -100,6 +102,7 @@ func (a *audit) openFolders(dir string) error {
 // run reads the log once, and then makes every check.
 func (a *audit) run(ctx context.Context) ([]check.Result, error) {
 	a.sound = map[source]bool{}
+	a.policy = partOf(a.parseApproved())
 	a.log = partOf(a.scanLog(ctx))
 	results := make([]check.Result, len(rules))
 	for i, r := range rules {

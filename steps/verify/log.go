@@ -48,10 +48,8 @@ func (a *audit) logIntegrity() check.Result {
 		if a.record.err != nil {
 			return unchecked(a.record.err)
 		}
-		if a.bare == nil {
-			if _, err := a.evidence.value.Decisions(); err != nil {
-				return a.refuse(err, hint)
-			}
+		if s.decisionsErr != nil {
+			return a.refuse(s.decisionsErr, hint)
 		}
 		claimed, got, record := s.claimed, s.rehashed, a.record.value
 		differs := func(detail, what string, signed, found any) check.Result {
@@ -149,11 +147,15 @@ func (a *audit) approvedPolicyHash() string {
 	if a.bare == nil {
 		return a.approval.value.PolicyHash
 	}
-	approved, err := a.approvedPolicy()
-	if err != nil {
+	return a.computedPolicyHash()
+}
+
+// computedPolicyHash returns the hash that OpenShell 0.1 gives the approved policy, or "" if the YAML does not settle it.
+func (a *audit) computedPolicyHash() string {
+	if a.policy.err != nil {
 		return ""
 	}
-	hash, _ := approved.Hash()
+	hash, _ := a.policy.value.Hash()
 	return hash
 }
 
@@ -163,12 +165,7 @@ func (a *audit) predatesHash(loads []policyLoad, approvedHash string) bool {
 	if a.ownRun() != nil || approvedHash == "" || slices.ContainsFunc(loads, func(l policyLoad) bool { return !l.old || l.hash == approvedHash }) {
 		return false
 	}
-	approved, err := a.approvedPolicy()
-	if err != nil {
-		return false
-	}
-	computed, _ := approved.Hash()
-	return computed == approvedHash
+	return a.computedPolicyHash() == approvedHash
 }
 
 func describeLoad(revision, hash string) string {

@@ -92,8 +92,8 @@ func fingerprint(data []byte) string {
 	return digest.FromBytes(data).String()
 }
 
-// approvedPolicy returns the OpenShell layer of the approved bundle.
-func (a *audit) approvedPolicy() (*policy.Policy, error) {
+// parseApproved returns the OpenShell layer of the approved bundle.
+func (a *audit) parseApproved() (*policy.Policy, error) {
 	if a.approved.err != nil {
 		return nil, a.approved.err
 	}
@@ -119,10 +119,10 @@ func changesInMeaning(approved, observed []byte) []string {
 
 func (a *audit) logReplay() check.Result {
 	return a.withLogAndPolicy(func(s *logScan) check.Result {
-		if s.replay.err != nil {
-			return unchecked(s.replay.err)
+		if a.policy.err != nil {
+			return unchecked(a.policy.err)
 		}
-		replayed := s.replay.value.Result()
+		replayed := s.replay.Result()
 		result := replayed.Check()
 		if result.Location != nil {
 			result.Location = a.inReviewedPolicy(replayed.Rule, replayed.Line)

@@ -38,7 +38,8 @@ type logScan struct {
 	imagePins     images // from the reference that the sandbox was made from
 	severe, mild  findings
 	activity      *activity
-	replay        part[*replay.Replayer]
+	replay        *replay.Replayer // nil without an approved policy
+	decisionsErr  error
 }
 
 // moment is an event's place in a log, whose lines are not in the order of time.
@@ -80,7 +81,7 @@ func (f *findings) add(e *ocsf.Event) {
 
 func (a *audit) scanLog(ctx context.Context) (*logScan, error) {
 	s := &logScan{probes: map[digest.Digest]moment{}}
-	log, name, err := a.openLog(&s.claimed)
+	log, name, err := a.openLog(s)
 	if err != nil {
 		return nil, err
 	}
@@ -89,17 +90,15 @@ func (a *audit) scanLog(ctx context.Context) (*logScan, error) {
 		s.probes[run.OpeningProbe], s.probes[run.ClosingProbe] = moment{}, moment{}
 	}
 	s.activity = newActivity(s.claimed.Start, s.claimed.End)
-	if approved, err := a.approvedPolicy(); err == nil {
-		s.replay.value = replay.New(approved)
-	} else {
-		s.replay.err = err
+	if a.policy.err == nil {
+		s.replay = replay.New(a.policy.value)
 	}
 	s.rehashed, err = trace.Rehash(ctx, name, log, s.claimed, s.add)
 	return s, err
 }
 
 // openLog opens the log, and fills in what the transcript's hash covers besides its events.
-func (a *audit) openLog(t *trace.Transcript) (log *os.File, name string, err error) {
+func (a *audit) openLog(s *logScan) (log *os.File, name string, err error) {
 	if b := a.bare; b != nil {
 		if b.log == "" {
 			return nil, "", errNoLog
@@ -108,7 +107,7 @@ func (a *audit) openLog(t *trace.Transcript) (log *os.File, name string, err err
 			return nil, "", a.record.err
 		}
 		record := a.record.value
-		*t = trace.Transcript{
+		s.claimed = trace.Transcript{
 			SandboxID: record.Origin.SandboxID, SourceHash: b.logDigest, BundleHash: record.Policy.BundleHash,
 			Start: b.window.Start, End: b.window.End, Decisions: b.decisions,
 		}
@@ -119,10 +118,10 @@ func (a *audit) openLog(t *trace.Transcript) (log *os.File, name string, err err
 		return nil, "", a.evidence.err
 	}
 	e := a.evidence.value
-	*t = trace.Transcript{
+	s.claimed = trace.Transcript{
 		SandboxID: e.SandboxID, SourceHash: e.LogDigest(), BundleHash: e.Policy.BundleHash, Start: e.Window.Start, End: e.Window.End,
 	}
-	t.Decisions, _ = e.Decisions() // log.integrity reports it; the other checks of the log can do without
+	s.claimed.Decisions, s.decisionsErr = e.Decisions() // log.integrity reports it; the other checks of the log can do without
 	log, err = e.OpenLog()
 	return log, evidence.EvidenceDir + "/" + evidence.LogFile, err
 }
@@ -158,8 +157,8 @@ func (s *logScan) add(e *ocsf.Event) error {
 		s.imagePins.add(pinned)
 	}
 	s.activity.add(e)
-	if s.replay.err == nil {
-		s.replay.value.Add(e)
+	if s.replay != nil {
+		s.replay.Add(e)
 	}
 	return nil
 }
